@@ -1,0 +1,68 @@
+use serde_json::Value;
+use sotto_protocol::item_type::OBJECTION;
+use sotto_protocol::*;
+
+use super::{Job, Ran};
+use crate::Host;
+use crate::dedupe::Tally;
+use crate::evidence::Transcript;
+use crate::prompt::{Prompt, block, flat, window};
+use crate::reply::text;
+use crate::schema::{self, ALIAS, SENTENCE};
+
+pub(crate) const WINDOW_SECONDS: f64 = 90.0;
+const MOST_PER_RUN: usize = 2;
+const REMEMBERED: usize = 12;
+const FORMAT: &str = include_str!("../../prompts/replies/objections.txt");
+
+impl<H: Host> Job<'_, H> {
+    pub(super) async fn handle_objections(&self, tally: &mut Tally) -> Result<Ran> {
+        let memory = match self.news() {
+            Ok(memory) => memory,
+            Err(outcome) => return Ok(Ran::Skipped(outcome)),
+        };
+        let scene = &self.scene;
+        let closing = "Give any new objection in the last lines as JSON. Copy source_context exactly from the transcript.";
+        let mut prompt = Prompt::new(scene, &self.config.prompt, FORMAT, closing);
+        prompt.context += &scene.full_context();
+        // It never reaches back for unread lines: a reply to a stale objection is useless.
+        prompt.lines = scene.lines(window(&scene.entries, WINDOW_SECONDS, None));
+        let earlier =
+            scene.insights.iter().rev().filter(|insight| insight.is(OBJECTION)).take(REMEMBERED);
+        let severity = |insight: &Insight| insight.severity.unwrap_or(Severity::Medium);
+        prompt.recent = block(
+            "Objections already shown",
+            earlier.map(|card| format!("- {} ({})", flat(&card.text), severity(card))),
+        );
+
+        let (transcript, mut count) = (Transcript::new(&scene.entries), 0);
+        let mut read = |item: &Value| {
+            let card = Insight {
+                item_type: OBJECTION.into(),
+                agent_source: Agent::ObjectionHandler.to_string(),
+                response_now: transcript.honest(text(item, "response_now")),
+                bigger_picture: transcript.honest(text(item, "bigger_picture")),
+                severity: Some(text(item, "severity").parse().unwrap_or(Severity::Medium)),
+                ..self.card(item, &transcript)?
+            };
+            count += 1;
+            (count <= MOST_PER_RUN).then_some(card)
+        };
+        for request in self.requests(prompt, Prompt::trimmed, reply_schema()).await? {
+            self.stream_cards(request, tally, &mut read).await?;
+        }
+        Ok(Ran::Finished(memory))
+    }
+}
+
+fn reply_schema() -> Value {
+    let objection = schema::object([
+        ("source_context", schema::text(SENTENCE)),
+        ("speaker_id", schema::optional(schema::text(ALIAS))),
+        ("text", schema::text(SENTENCE)),
+        ("response_now", schema::text(SENTENCE)),
+        ("bigger_picture", schema::text(SENTENCE)),
+        ("severity", schema::one_of(Severity::ALL.iter().map(|severity| severity.key()))),
+    ]);
+    schema::object([("items", schema::list(objection, MOST_PER_RUN))])
+}

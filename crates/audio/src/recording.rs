@@ -1,0 +1,212 @@
+//! A track on disk: Ogg Opus in 20 ms packets, one page a second. Each page stands alone, so a
+//! file that was cut off by a crash is valid up to its last whole page.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use ogg::{PacketReader, PacketWriteEndInfo, PacketWriter};
+use opus::{Application, Bitrate, Channels, Decoder, Encoder};
+use sotto_protocol::{Context, Error, ErrorCode, Result, SAMPLE_RATE};
+
+const PACKET: usize = SAMPLE_RATE / 50;
+const PACKETS_PER_PAGE: usize = 50;
+/// Both tracks together stay under 24 MB an hour, and far less when one side is quiet.
+const BITS_PER_SECOND: i32 = 24_000;
+/// Ogg Opus counts time at 48 kHz whatever the audio's rate.
+const TICKS_PER_SAMPLE: usize = 48_000 / SAMPLE_RATE;
+const STREAM_SERIAL: u32 = 1;
+
+pub struct Recorder {
+    pages: PacketWriter<'static, File>,
+    encoder: Encoder,
+    waiting: Vec<f32>,
+    packets: usize,
+    samples: usize,
+    /// Samples by which the decoder's output trails the input.
+    pre_skip: usize,
+}
+
+fn unwritable<T>(result: Result<T, impl std::fmt::Display>) -> Result<T> {
+    result
+        .context(ErrorCode::Storage, "The recording could not be written")
+        .map_err(|error| error.remedy("Free some disk space."))
+}
+
+impl Recorder {
+    pub fn create(path: &Path) -> Result<Self> {
+        let mut encoder =
+            unwritable(Encoder::new(SAMPLE_RATE as u32, Channels::Mono, Application::Voip))?;
+        unwritable(encoder.set_bitrate(Bitrate::Bits(BITS_PER_SECOND)))?;
+        // The top setting doubles the processor time for no gain in recognition.
+        unwritable(encoder.set_complexity(3))?;
+        let pre_skip = unwritable(encoder.get_lookahead())? as usize;
+
+        let mut head = b"OpusHead\x01\x01".to_vec();
+        head.extend(((pre_skip * TICKS_PER_SAMPLE) as u16).to_le_bytes());
+        head.extend((SAMPLE_RATE as u32).to_le_bytes());
+        head.extend([0; 3]);
+        let tags = b"OpusTags\x05\0\0\0Sotto\0\0\0\0".to_vec();
+        let mut pages = PacketWriter::new(unwritable(File::create_new(path))?);
+        for header in [head, tags] {
+            unwritable(pages.write_packet(header, STREAM_SERIAL, PacketWriteEndInfo::EndPage, 0))?;
+        }
+        Ok(Self { pages, encoder, waiting: Vec::new(), packets: 0, samples: 0, pre_skip })
+    }
+
+    pub fn write(&mut self, samples: &[f32]) -> Result<()> {
+        self.samples += samples.len();
+        self.waiting.extend_from_slice(samples);
+        while self.waiting.len() >= PACKET {
+            let ends_page = (self.packets + 1).is_multiple_of(PACKETS_PER_PAGE);
+            self.encode_packet(match ends_page {
+                true => PacketWriteEndInfo::EndPage,
+                false => PacketWriteEndInfo::NormalPacket,
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let packets = (self.waiting.len() + self.pre_skip).div_ceil(PACKET);
+        self.waiting.resize(packets * PACKET, 0.0);
+        for _ in 1..packets {
+            self.encode_packet(PacketWriteEndInfo::NormalPacket)?;
+        }
+        self.encode_packet(PacketWriteEndInfo::EndStream)
+    }
+
+    fn encode_packet(&mut self, boundary: PacketWriteEndInfo) -> Result<()> {
+        let packet = unwritable(self.encoder.encode_vec_float(&self.waiting[..PACKET], 400))?;
+        self.waiting.drain(..PACKET);
+        self.packets += 1;
+        let position = (self.packets * PACKET).min(self.samples + self.pre_skip) * TICKS_PER_SAMPLE;
+        unwritable(self.pages.write_packet(packet, STREAM_SERIAL, boundary, position as u64))?;
+        if boundary != PacketWriteEndInfo::NormalPacket {
+            unwritable(self.pages.inner().sync_data())?;
+        }
+        Ok(())
+    }
+}
+
+/// Reads a recorded track from any position, also while it is still being written.
+pub struct Recording {
+    packets: PacketReader<BufReader<File>>,
+    decoder: Decoder,
+    /// Decoded samples that lie before the wanted position.
+    discard: usize,
+}
+
+impl Recording {
+    pub fn open(path: &Path, from_sample: usize) -> Result<Self> {
+        /// Packets decoded before the position, for the decoder to settle.
+        const RUN_UP: usize = 5;
+        let attempt = format!("The recording {} could not be read", path.display());
+        let file = File::open(path).context(ErrorCode::Storage, &attempt)?;
+        let mut packets = PacketReader::new(BufReader::new(file));
+        let head = packets.read_packet_expected().context(ErrorCode::Storage, &attempt)?.data;
+        let Some(&[low, high]) = head.strip_prefix(b"OpusHead").and_then(|rest| rest.get(2..4))
+        else {
+            return Err(Error::new(ErrorCode::Storage, format!("{attempt}: it is not Opus.")));
+        };
+        let decoder =
+            Decoder::new(SAMPLE_RATE as u32, Channels::Mono).context(ErrorCode::Audio, &attempt)?;
+        let position =
+            from_sample + usize::from(u16::from_le_bytes([low, high])) / TICKS_PER_SAMPLE;
+        let skipped = (position / PACKET).saturating_sub(RUN_UP);
+        let mut recording = Self { packets, decoder, discard: position - skipped * PACKET };
+        // The first of these is the tags packet.
+        std::iter::from_fn(|| recording.next_packet()).nth(skipped);
+        Ok(recording)
+    }
+
+    /// How many samples the file holds, found without decoding.
+    pub fn length(path: &Path) -> Result<usize> {
+        let mut recording = Self::open(path, 0)?;
+        let ticks = std::iter::from_fn(|| recording.next_packet()).last().map(|p| p.absgp_page());
+        Ok((ticks.unwrap_or(0) as usize / TICKS_PER_SAMPLE).saturating_sub(recording.discard))
+    }
+
+    /// Appends about `wanted` samples to `out`. False at the end of the recording.
+    pub fn read(&mut self, wanted: usize, out: &mut Vec<f32>) -> bool {
+        let before = out.len();
+        while out.len() < before + wanted
+            && let Some(packet) = self.next_packet()
+        {
+            let mut samples = [0.0; PACKET];
+            if self.decoder.decode_float(&packet.data, &mut samples, false).is_err() {
+                samples.fill(0.0);
+            }
+            let skip = self.discard.min(PACKET);
+            self.discard -= skip;
+            out.extend_from_slice(&samples[skip..]);
+        }
+        out.len() > before
+    }
+
+    fn next_packet(&mut self) -> Option<ogg::Packet> {
+        self.packets.read_packet().ok().flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{AudioFile, rms, tone};
+
+    /// Ten seconds that are silent except for the fifth.
+    fn record(path: &Path) -> Recorder {
+        let mut recorder = Recorder::create(path).unwrap();
+        for second in 0..10 {
+            let hertz = if second == 4 { 300.0 } else { 0.0 };
+            recorder.write(&tone(hertz, SAMPLE_RATE, SAMPLE_RATE)).unwrap();
+        }
+        recorder
+    }
+
+    #[test]
+    fn a_recording_reads_back_from_any_position() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mic.opus");
+        record(&path).finish().unwrap();
+        assert_eq!(Recording::length(&path), Ok(10 * SAMPLE_RATE));
+        let mut heard = Vec::new();
+        Recording::open(&path, 4 * SAMPLE_RATE - 800).unwrap().read(1600, &mut heard);
+        assert!(rms(&heard[..700]) < 0.02 && rms(&heard[900..1600]) > 0.15);
+    }
+
+    #[test]
+    fn other_readers_accept_a_recording() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mic.opus");
+        record(&path).finish().unwrap();
+        let (mut file, mut heard) = (AudioFile::open(&path).unwrap(), Vec::new());
+        while file.read(SAMPLE_RATE, &mut heard).unwrap() {}
+        assert!(heard.len().abs_diff(10 * SAMPLE_RATE) < PACKET);
+        assert!(rms(&heard[4 * SAMPLE_RATE..5 * SAMPLE_RATE]) > 0.2);
+        assert_eq!(file.warning(), None);
+    }
+
+    #[test]
+    fn a_torn_page_costs_only_its_own_second() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mic.opus");
+        drop(record(&path));
+        let bytes = std::fs::read(&path).unwrap();
+        std::fs::write(&path, &bytes[..bytes.len() - 7]).unwrap();
+        assert!(Recording::length(&path).unwrap().abs_diff(9 * SAMPLE_RATE) < PACKET);
+    }
+
+    #[test]
+    fn two_tracks_of_unbroken_noise_stay_under_30_mb_an_hour() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mic.opus");
+        let noise: Vec<f32> = (0..20 * SAMPLE_RATE as u64)
+            .map(|i| (i * i * 7919 % 1009) as f32 / 1009.0 - 0.5)
+            .collect();
+        let mut recorder = Recorder::create(&path).unwrap();
+        recorder.write(&noise).unwrap();
+        recorder.finish().unwrap();
+        assert!(std::fs::metadata(&path).unwrap().len() * 180 * 2 < 30_000_000);
+    }
+}

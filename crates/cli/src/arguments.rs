@@ -1,0 +1,172 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use sotto_protocol::Id;
+
+/// A private meeting companion: live captions, a transcript, and advice from your own models.
+#[derive(Parser)]
+#[command(
+    name = "sotto",
+    version,
+    after_help = "SOTTO_HOME overrides the data folder, SOTTO_MODELS the model folder."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub verb: Verb,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Get the runtime and the speech models; does nothing if they are there
+    Setup {
+        /// Model ids [default: local-whisper-base local-parakeet-tdt-0.6b]
+        models: Vec<String>,
+        /// Install from files in this folder instead of downloading
+        #[arg(long, value_name = "FOLDER")]
+        from: Option<PathBuf>,
+    },
+    /// Print the transcript of audio or video files, storing nothing
+    Transcribe(Transcribe),
+    /// Record a call with live captions, until its files end or Ctrl-C
+    Listen(Listen),
+    /// List the meetings, newest first
+    List {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a meeting's briefing, insights and transcript
+    Show {
+        id: Id,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Read a whole meeting for insights, with the analyst's model
+    Analyze {
+        id: Id,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a meeting's briefing
+    Brief {
+        id: Id,
+        /// The briefing's language [default: as set]
+        #[arg(long)]
+        language: Option<String>,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Ask a question about a meeting
+    Ask {
+        id: Id,
+        #[arg(required = true)]
+        text: Vec<String>,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Read or change settings
+    #[command(subcommand)]
+    Config(ConfigAction),
+    /// Manage OpenAI-compatible servers such as Ollama, LM Studio, llama.cpp and vLLM
+    #[command(subcommand)]
+    Endpoint(EndpointAction),
+    /// Manage the catalogue that opportunities are matched against
+    #[command(subcommand)]
+    Offerings(OfferingsAction),
+    /// Check the devices, runtime, models and endpoints
+    Doctor {
+        /// First recover interrupted calls and finish their transcripts
+        #[arg(long)]
+        repair: bool,
+    },
+    /// Print shell completions
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Speech {
+    /// The transcription model, such as local-whisper-base [default: as set]
+    #[arg(long, value_name = "ID")]
+    pub model: Option<String>,
+    /// The spoken language, such as en, or auto [default: as set]
+    #[arg(long)]
+    pub language: Option<String>,
+    /// Threads for the speech models
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+pub struct Transcribe {
+    #[arg(required = true)]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub speech: Speech,
+    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    /// A line for each utterance
+    #[value(alias = "txt")]
+    Text,
+    /// A line for each file
+    Json,
+}
+
+#[derive(Args)]
+pub struct Listen {
+    /// A device, "none", or a file to play as if it were live [default: as set]
+    #[arg(long, value_name = "SOURCE")]
+    pub mic: Option<String>,
+    /// The other side of the call, given like --mic
+    #[arg(long, value_name = "SOURCE")]
+    pub system: Option<String>,
+    /// Play the built-in sample meeting, which is fiction in synthetic voices
+    #[arg(long, conflicts_with_all = ["mic", "system", "model", "language"])]
+    pub sample: bool,
+    /// Play files this many times faster
+    #[arg(long, value_name = "X")]
+    pub speed: Option<f64>,
+    #[command(flatten)]
+    pub speech: Speech,
+    /// Print each event as a line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum ConfigAction {
+    /// Print one setting, or all of them
+    Get { key: Option<String> },
+    /// Change a setting; agents.all.model sets every text agent's model
+    Set { key: String, value: String },
+}
+
+#[derive(Subcommand)]
+pub enum EndpointAction {
+    /// Add a server or change its address; its models become endpoint:NAME:MODEL
+    Add {
+        name: String,
+        url: String,
+        /// Confirm moving an endpoint outside your network
+        #[arg(long)]
+        yes: bool,
+    },
+    /// List the servers
+    List,
+    /// Forget a server and its key
+    Remove { name: String },
+}
+
+#[derive(Subcommand)]
+pub enum OfferingsAction {
+    /// Add or update offerings from a CSV or XLSX file
+    Import { file: PathBuf },
+    /// List the offerings
+    List {
+        #[arg(long)]
+        json: bool,
+    },
+}

@@ -1,0 +1,73 @@
+//! `sotto`: the core's commands in a terminal. Results go to stdout, all else to stderr.
+
+mod advice;
+mod arguments;
+mod configure;
+mod library;
+mod listen;
+mod output;
+mod setup;
+mod transcribe;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Verb};
+use clap::{CommandFactory, Parser};
+use sotto_core::{Core, Options, Paths};
+use sotto_protocol::{ErrorCode, Result};
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    match run(Arguments::parse().verb).await {
+        Ok(code) => code,
+        Err(error) => {
+            output::complain(&error);
+            ExitCode::from(if error.code == ErrorCode::Invalid { 2 } else { 1 })
+        }
+    }
+}
+
+async fn run(verb: Verb) -> Result<ExitCode> {
+    if let Verb::Completions { shell } = verb {
+        clap_complete::generate(shell, &mut Arguments::command(), "sotto", &mut std::io::stdout());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut options = Options::new(Paths::from_environment()?);
+    options.threads = match &verb {
+        // Nobody is on a video call beside a file.
+        Verb::Transcribe(transcribe) => {
+            transcribe.speech.threads.or(std::thread::available_parallelism().ok())
+        }
+        Verb::Listen(listen) => listen.speech.threads,
+        _ => None,
+    }
+    .map(usize::from);
+    sotto_core::start_logging(&options.paths);
+    let core = &Core::open(options).await?;
+    let succeeded = match verb {
+        Verb::Transcribe(arguments) => transcribe::run(core, arguments).await,
+        Verb::Doctor { repair } => setup::doctor(core, repair).await,
+        verb => dispatch(core, verb).await.map(|()| true),
+    };
+    core.settle().await;
+    Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The commands that either succeed whole or fail with one error.
+async fn dispatch(core: &Core, verb: Verb) -> Result<()> {
+    match verb {
+        Verb::Setup { models, from } => setup::install(core, models, from).await,
+        Verb::Listen(arguments) => listen::run(core, arguments).await,
+        Verb::List { json } => library::list(core, json).await,
+        Verb::Show { id, json } => library::show(core, id, json).await,
+        Verb::Analyze { id, json } => advice::analyze(core, id, json).await,
+        Verb::Brief { id, language, json } => advice::brief(core, id, language, json).await,
+        Verb::Ask { id, text, json } => advice::ask(core, id, text.join(" "), json).await,
+        Verb::Config(action) => configure::config(core, action).await,
+        Verb::Endpoint(action) => configure::endpoint(core, action).await,
+        Verb::Offerings(action) => configure::offerings(core, action).await,
+        Verb::Transcribe(_) | Verb::Doctor { .. } | Verb::Completions { .. } => {
+            unreachable!("handled by run")
+        }
+    }
+}

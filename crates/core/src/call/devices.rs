@@ -1,0 +1,40 @@
+//! Listing devices and trying them out, before any call.
+
+use sotto_audio::{Capture, CaptureEvent, describe_source};
+use sotto_protocol::*;
+
+use super::{Slot, recorder};
+use crate::{Core, blocking};
+
+impl Handle<ListDevices> for Core {
+    async fn handle(&self, _: ListDevices) -> Result<PerTrack<Vec<Device>>> {
+        blocking(sotto_audio::list_devices).await
+    }
+}
+
+impl Handle<TestDevices> for Core {
+    async fn handle(&self, TestDevices { on }: TestDevices) -> Result<PerTrack<Option<Error>>> {
+        let mut slot = self.call.lock().await;
+        if matches!(*slot, Slot::Live(_)) {
+            return Ok(PerTrack::default());
+        }
+        *slot = Slot::Free;
+        if !on {
+            return Ok(PerTrack::default());
+        }
+        let settings = self.store.settings().await?;
+        let sources = PerTrack::from_fn(|track| Source::from_setting(settings.device(track)));
+        let (core, mut meter) = (self.clone(), recorder::Meter::default());
+        let show = move |event| {
+            if let CaptureEvent::Audio(block) = event {
+                meter.show(&core, &block, 0.0);
+            }
+        };
+        *slot = Slot::Testing { _capture: Capture::start(Capture::prepare(&sources)?, 1.0, show) };
+        drop(slot);
+        blocking(move || {
+            Ok(PerTrack::from_fn(|track| describe_source(track, &sources[track]).err()))
+        })
+        .await
+    }
+}

@@ -1,0 +1,92 @@
+//! What happens on the capture thread: write to disk first, then offer the audio to the models.
+
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+use std::time::{Duration, Instant};
+
+use sotto_audio::{Block, CaptureEvent, Loudspeaker, Recorder, level};
+use sotto_protocol::*;
+use tokio::sync::oneshot;
+
+use super::Status;
+use crate::{Core, Paths};
+
+pub(super) type Recorders = PerTrack<Option<Recorder>>;
+
+pub(super) fn create(paths: &Paths, id: Id, sources: &PerTrack<Source>) -> Result<Recorders> {
+    PerTrack::try_from_fn(|track| {
+        // A start that failed half way may have left a file with only its header.
+        let _ = std::fs::remove_file(paths.recording(id, track));
+        (sources[track] != Source::None)
+            .then(|| Recorder::create(&paths.recording(id, track)))
+            .transpose()
+    })
+}
+
+/// `ended` is told each track's length once its file is closed.
+pub(super) fn sink(
+    mut recorders: Recorders,
+    status: Arc<Status>,
+    listener: SyncSender<Block>,
+    mut aloud: Option<Loudspeaker>,
+    ended: oneshot::Sender<PerTrack<usize>>,
+) -> impl FnMut(CaptureEvent) + Send {
+    let (mut meter, mut lengths, mut outlets) =
+        (Meter::default(), PerTrack::default(), Some((listener, ended)));
+    move |event| match event {
+        CaptureEvent::Audio(block) => {
+            for track in Track::BOTH {
+                let Some(recorder) = &mut recorders[track] else { continue };
+                lengths[track] = block.end();
+                if let Err(error) = recorder.write(&block.samples[track]) {
+                    status.notice(Concern::Recording, Some(error));
+                }
+            }
+            meter.show(&status.core, &block, seconds_of(block.end()));
+            if let Some(loudspeaker) = &mut aloud {
+                let mixed: Vec<_> = block
+                    .samples
+                    .mic
+                    .iter()
+                    .zip(&block.samples.system)
+                    .map(|(a, b)| a + b)
+                    .collect();
+                loudspeaker.play(&mixed);
+            }
+            if let Some((listener, _)) = &outlets {
+                let _ = listener.try_send(block);
+            }
+        }
+        CaptureEvent::Trouble(track, trouble) => {
+            status.notice(
+                if track == Track::Mic { Concern::Microphone } else { Concern::SystemAudio },
+                trouble,
+            );
+        }
+        CaptureEvent::Ended => {
+            for recorder in Track::BOTH.into_iter().filter_map(|track| recorders[track].take()) {
+                status.notice(Concern::Recording, recorder.finish().err());
+            }
+            if let Some((_, ended)) = outlets.take() {
+                let _ = ended.send(lengths);
+            }
+        }
+    }
+}
+
+/// Emits the loudest level of each tenth of a second.
+#[derive(Default)]
+pub(super) struct Meter {
+    peaks: PerTrack<f32>,
+    last_shown: Option<Instant>,
+}
+
+impl Meter {
+    pub fn show(&mut self, core: &Core, block: &Block, seconds: f64) {
+        self.peaks = PerTrack::from_fn(|track| self.peaks[track].max(level(&block.samples[track])));
+        if self.last_shown.is_none_or(|time| time.elapsed() >= Duration::from_millis(100)) {
+            self.last_shown = Some(Instant::now());
+            core.events.emit(Event::Levels { seconds, levels: std::mem::take(&mut self.peaks) });
+        }
+    }
+}

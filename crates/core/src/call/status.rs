@@ -1,0 +1,120 @@
+//! What a call's threads tell the window and each other.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sotto_protocol::*;
+
+use crate::{Core, chosen_language};
+
+pub(super) struct Status {
+    pub core: Core,
+    pub meeting_id: Id,
+    /// As set, or as last heard on each track.
+    pub languages: Mutex<PerTrack<Option<String>>>,
+    shown: Mutex<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    call: Call,
+    captions: PerTrack<Captions>,
+    /// The call is over, and its threads must not speak for the next one.
+    closed: bool,
+}
+
+/// A track's words that are not in an entry yet, by where their utterances start.
+#[derive(Default)]
+struct Captions {
+    utterances: BTreeMap<usize, String>,
+    settled_until: usize,
+}
+
+impl Captions {
+    fn text(&self) -> String {
+        self.utterances
+            .values()
+            .filter(|text| !text.is_empty())
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+impl Status {
+    pub fn open(core: Core, meeting_id: Id, language: &str) -> Arc<Self> {
+        let call = Call { meeting_id, ..Call::default() };
+        core.events.emit(Event::CallChanged { call: Some(call.clone()) });
+        let languages = PerTrack::from_fn(|_| chosen_language(language).map(str::to_owned));
+        Arc::new(Self {
+            core,
+            meeting_id,
+            languages: languages.into(),
+            shown: Shown { call, ..Shown::default() }.into(),
+        })
+    }
+
+    pub fn close(&self) {
+        self.shown.lock().closed = true;
+        self.core.events.emit(Event::CallChanged { call: None });
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.shown.lock().closed
+    }
+
+    pub fn queued(&self) -> usize {
+        self.shown.lock().call.health.queued
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Call)) {
+        let mut shown = self.shown.lock();
+        let before = shown.call.clone();
+        change(&mut shown.call);
+        if shown.call != before && !shown.closed {
+            self.core.events.emit(Event::CallChanged { call: Some(shown.call.clone()) });
+        }
+    }
+
+    /// Sets or clears the one notice about a concern.
+    pub fn notice(&self, concern: Concern, error: Option<Error>) {
+        self.update(|call| {
+            let notices = &mut call.health.notices;
+            notices.retain(|notice| notice.concern != concern);
+            // A model that is missing or refused loses nothing; it is a choice still to be made.
+            let degraded = error.as_ref().is_some_and(|error| {
+                !matches!(error.code, ErrorCode::SetupRequired | ErrorCode::PrivacyFirst)
+            });
+            notices.extend(error.map(|error| Notice { concern, degraded, error }));
+            notices.sort_by_key(|notice| notice.concern);
+        });
+    }
+
+    /// Shows the words so far of the utterance that starts at `start`, unless it is already saved.
+    pub fn caption(&self, track: Track, start: usize, text: String) {
+        self.change_captions(track, |captions| {
+            if start >= captions.settled_until {
+                captions.utterances.insert(start, text);
+            }
+        });
+    }
+
+    /// Drops the captions of everything before `position`, which entries have now replaced.
+    pub fn settle_captions(&self, track: Track, position: usize) {
+        self.change_captions(track, |captions| {
+            captions.settled_until = position;
+            captions.utterances.retain(|start, _| *start >= position);
+        });
+    }
+
+    fn change_captions(&self, track: Track, change: impl FnOnce(&mut Captions)) {
+        let mut shown = self.shown.lock();
+        let before = shown.captions[track].text();
+        change(&mut shown.captions[track]);
+        let text = shown.captions[track].text();
+        if text != before && !shown.closed {
+            self.core.events.emit(Event::Caption { track, text });
+        }
+    }
+}

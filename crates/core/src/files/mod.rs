@@ -1,0 +1,42 @@
+//! Reading the files that users bring: documents and spreadsheets.
+
+mod document;
+mod spreadsheet;
+
+use std::path::Path;
+
+pub(crate) use document::read_document;
+use sotto_protocol::{Context, Error, ErrorCode, Result};
+pub(crate) use spreadsheet::read_records;
+
+const LARGEST_FILE: u64 = 50_000_000;
+/// The most that one part of a DOCX or XLSX may unpack to.
+const LARGEST_PART: u64 = 200_000_000;
+const ZIP: &[u8] = b"PK\x03\x04";
+/// The container of old Office files, and of new ones that have a password.
+const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
+
+pub(crate) fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let (name, attempt) = (name_of(path), format!("{} could not be read", path.display()));
+    if std::fs::metadata(path).context(ErrorCode::NotFound, &attempt)?.len() > LARGEST_FILE {
+        return Err(Error::invalid(format!("{name} is over the limit of 50 MB.")));
+    }
+    match std::fs::read(path).context(ErrorCode::Invalid, &attempt)? {
+        bytes if bytes.is_empty() => Err(Error::invalid(format!("{name} is empty."))),
+        bytes if bytes.starts_with(COMPOUND_FILE) => {
+            Err(Error::invalid(format!("{name} has a password, or is in an old Office format."))
+                .remedy("Save it as DOCX or XLSX without a password."))
+        }
+        bytes => Ok(bytes),
+    }
+}
+
+fn decode(bytes: &[u8]) -> String {
+    let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, chardetng::Utf8Detection::Allow).decode(bytes).0.into_owned()
+}

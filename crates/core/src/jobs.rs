@@ -1,0 +1,128 @@
+//! The work that follows a call, or a crash: close the recording, transcribe what no model has
+//! heard, and run the agents' last stages. Every step is stored, so it can stop anywhere.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use sotto_agents::Crew;
+use sotto_audio::Recording;
+use sotto_protocol::*;
+
+use crate::host::Errand;
+use crate::paths::Claim;
+use crate::{Core, chosen_language};
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+
+/// Shows a meeting as being worked on, until dropped.
+pub(crate) struct Job {
+    core: Core,
+    meeting_id: Id,
+}
+
+impl Job {
+    /// Runs one step, repeating its progress so that a listener knows that it is still alive.
+    pub async fn step<T>(
+        &self,
+        stage: &str,
+        step: usize,
+        total: usize,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let repeat = async {
+            loop {
+                self.announce(stage, step, total);
+                tokio::time::sleep(PROGRESS_EVERY).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            never = repeat => never,
+            result = work => result,
+        }
+    }
+
+    pub fn announce(&self, stage: &str, step: usize, total: usize) {
+        let progress = Some(Progress { stage: stage.into(), step, total });
+        self.core.events.emit(Event::JobProgress { meeting_id: self.meeting_id, progress });
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.core.events.emit(Event::JobProgress { meeting_id: self.meeting_id, progress: None });
+    }
+}
+
+pub(crate) const TRANSCRIBING: &str = "Finishing the transcript";
+
+impl Core {
+    pub(crate) fn job(&self, meeting_id: Id) -> Job {
+        Job { core: self.clone(), meeting_id }
+    }
+
+    /// Finishes every meeting with work left that no running program is seeing to.
+    pub(crate) async fn repair(&self) -> Result<Vec<Id>> {
+        // All are closed before any is transcribed, so that none shows as recording meanwhile.
+        let mut claimed: Vec<(Id, Claim)> = Vec::new();
+        for Meeting { id, .. } in
+            self.store.meetings().await?.into_iter().filter(Meeting::has_work_left)
+        {
+            let Some(claim) = self.paths.claim(id)? else { continue };
+            if self.store.meeting(id).await?.status == MeetingStatus::Recording {
+                let samples = PerTrack::from_fn(|track| {
+                    Recording::length(&self.paths.recording(id, track)).unwrap_or(0)
+                });
+                self.store.end_recording(id, samples, true, &WrapUp::default()).await?;
+                self.announce_meeting(id).await?;
+                tracing::info!(id, "recovered an interrupted call");
+            }
+            claimed.push((id, claim));
+        }
+        let (mut repaired, mut outcome) = (Vec::new(), Ok(()));
+        for (id, _claim) in claimed {
+            let model_id = self.store.settings().await?.transcription_model;
+            outcome = outcome.and(self.finish(&self.job(id), &model_id, None).await);
+            repaired.push(id);
+        }
+        outcome.map(|()| repaired)
+    }
+
+    /// `live` is the crew of the call, if it has just ended in this program.
+    pub(crate) async fn finish(
+        &self,
+        job: &Job,
+        model_id: &str,
+        live: Option<Arc<Crew<Errand>>>,
+    ) -> Result<()> {
+        let id = job.meeting_id;
+        let total = 1 + self.store.meeting(id).await?.wrap_up.pending.len();
+        let transcribed =
+            job.step(TRANSCRIBING, 1, total, self.catch_up(id, model_id, live.clone())).await;
+        self.announce_meeting(id).await?;
+        // With no speech model yet, the agents' stages wait for the transcript.
+        if transcribed.as_ref().is_err_and(|error| error.code == ErrorCode::SetupRequired) {
+            return transcribed;
+        }
+        let crew = match live {
+            Some(crew) => crew,
+            None => Arc::new(self.crew(id).await?),
+        };
+        let language = self.store.settings().await?.briefing_language;
+        let mut wrap_up = self.store.meeting(id).await?.wrap_up;
+        while let Some(&stage) = wrap_up.pending.first() {
+            let work = async {
+                crew.drain().await;
+                crew.run_stage(stage, chosen_language(&language)).await
+            };
+            wrap_up.done.push(
+                job.step(stage.label(), total + 1 - wrap_up.pending.len(), total, work).await,
+            );
+            wrap_up.pending.remove(0);
+            self.store.set_wrap_up(id, &wrap_up).await?;
+            self.announce_meeting(id).await?;
+        }
+        crew.drain().await;
+        transcribed
+    }
+}

@@ -1,0 +1,155 @@
+//! Binds capture, speech, agents and storage. Shells send it commands and listen to its events.
+
+mod call;
+mod commands;
+mod events;
+mod files;
+mod host;
+mod jobs;
+mod logging;
+mod paths;
+mod speech;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use logging::start_logging;
+pub use paths::Paths;
+use sotto_protocol::*;
+use sotto_providers::{Keys, Network, Providers};
+use sotto_store::Store;
+pub use speech::{FileTranscriber, FileTranscript};
+use tokio::sync::broadcast;
+use tokio_util::task::TaskTracker;
+
+/// How the core meets the machine it runs on.
+pub struct Options {
+    pub paths: Paths,
+    /// Threads for speech models. By default a call leaves cores for the video call beside it.
+    pub threads: Option<usize>,
+    pub network: Network,
+    pub keys: Keys,
+}
+
+impl Options {
+    pub fn new(paths: Paths) -> Self {
+        Self { paths, threads: None, network: Network::default(), keys: Keys::default() }
+    }
+}
+
+/// A handle to the core; clones share it.
+#[derive(Clone)]
+pub struct Core(Arc<Shared>);
+
+pub struct Shared {
+    paths: Paths,
+    store: Store,
+    providers: Providers,
+    models: speech::LocalModels,
+    events: events::Events,
+    /// Held while a call starts, so that a double click starts only one.
+    call: tokio::sync::Mutex<call::Slot>,
+    /// Settings are read and applied under this, so that an older reading never wins.
+    refreshing: tokio::sync::Mutex<()>,
+    /// Work that should finish before the program ends.
+    tasks: TaskTracker,
+    runtime: tokio::runtime::Handle,
+}
+
+impl std::ops::Deref for Core {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Core {
+    pub async fn open(options: Options) -> Result<Self> {
+        let Options { paths, threads, network, keys } = options;
+        paths::create_private(&paths.home)?;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let core = Self(Arc::new(Shared {
+            store: Store::open(&paths.database()).await?,
+            providers: Providers::new(network, keys),
+            models: speech::LocalModels::new(
+                paths.clone(),
+                threads.unwrap_or((cores / 2).clamp(2, 4).min(cores)),
+            ),
+            paths,
+            events: events::Events::new(),
+            call: Default::default(),
+            refreshing: Default::default(),
+            tasks: TaskTracker::new(),
+            runtime: tokio::runtime::Handle::current(),
+        }));
+        core.refresh().await?;
+        core.announce_models();
+
+        // The command line may change Privacy First or install a model while the window is open.
+        let weak = Arc::downgrade(&core.0);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                let Some(core) = weak.upgrade().map(Core) else { break };
+                let _ = core.refresh().await;
+                core.announce_models();
+            }
+        });
+        Ok(core)
+    }
+
+    pub fn subscribe(&self) -> broadcast::Receiver<Envelope> {
+        self.events.subscribe()
+    }
+
+    /// Waits until no call or background job is left.
+    pub async fn settle(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+        self.tasks.reopen();
+    }
+
+    /// Reads the stored settings and endpoints, and puts them into effect.
+    async fn refresh(&self) -> Result<Settings> {
+        let _in_order = self.refreshing.lock().await;
+        let settings = self.store.settings().await?;
+        self.providers.set_privacy_first(settings.privacy_first);
+        self.providers.set_endpoints(self.store.endpoints().await?);
+        if self.events.read(|now| now.settings != settings) {
+            self.events.emit(Event::SettingsChanged { settings: settings.clone() });
+        }
+        Ok(settings)
+    }
+
+    fn announce_models(&self) {
+        let models = self.models.list();
+        if self.events.read(|now| now.models != models) {
+            self.events.emit(Event::ModelsChanged { models });
+        }
+    }
+
+    async fn announce_meeting(&self, id: Id) -> Result<()> {
+        let background = Box::new(self.store.background(id).await?);
+        self.events.emit(Event::MeetingChanged { background });
+        Ok(())
+    }
+}
+
+fn now() -> Timestamp {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// Runs slow or CPU-bound work off the async threads. A panic in it becomes an error.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let crashed =
+        |_| Error::new(ErrorCode::Internal, "That crashed inside Sotto; nothing was lost.");
+    tokio::task::spawn_blocking(work).await.map_err(crashed)?
+}
+
+/// A language setting as speech models and agents take it: none for "detect it".
+fn chosen_language(setting: &str) -> Option<&str> {
+    Some(setting).filter(|language| *language != DETECT_LANGUAGE)
+}

@@ -1,0 +1,93 @@
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use sotto_protocol::{Context, Error, ErrorCode, Id, Result, Track};
+use sotto_providers::registry::RUNTIME;
+
+/// Where Sotto keeps things.
+#[derive(Debug, Clone)]
+pub struct Paths {
+    /// The library: database, recordings and logs.
+    pub home: PathBuf,
+    pub models: PathBuf,
+    /// The ONNX Runtime library.
+    pub runtime: PathBuf,
+}
+
+impl Paths {
+    pub fn from_environment() -> Result<Self> {
+        let choose = |variable: &str, standard: Option<PathBuf>, inside: &str| {
+            let chosen =
+                std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+            let path = chosen
+                .or(standard.map(|folder| folder.join(inside)))
+                .and_then(|path| std::path::absolute(path).ok());
+            path.ok_or_else(|| {
+                Error::new(ErrorCode::Storage, "This user has no home folder.")
+                    .remedy(format!("Set {variable}."))
+            })
+        };
+        let library = RUNTIME.for_this_machine().map_or("onnxruntime", |build| &build.library);
+        Ok(Self {
+            home: choose("SOTTO_HOME", dirs::data_local_dir(), "sotto")?,
+            models: choose("SOTTO_MODELS", dirs::cache_dir(), "sotto/models")?,
+            runtime: choose(
+                "ORT_DYLIB_PATH",
+                dirs::cache_dir(),
+                &format!("sotto/runtime/{library}"),
+            )?,
+        })
+    }
+
+    pub(crate) fn database(&self) -> PathBuf {
+        self.home.join("sotto.db")
+    }
+
+    pub(crate) fn meeting(&self, id: Id) -> PathBuf {
+        self.home.join("recordings").join(id.to_string())
+    }
+
+    pub fn recording(&self, id: Id, track: Track) -> PathBuf {
+        self.meeting(id).join(format!("{track}.opus"))
+    }
+
+    /// Claims a meeting for recording or background work; none if some program already has.
+    /// The system drops the claim when its holder dies, which is how a crash is recognised.
+    pub(crate) fn claim(&self, id: Id) -> Result<Option<Claim>> {
+        create_private(&self.meeting(id))?;
+        let attempt = "The meeting's folder could not be written";
+        let file =
+            File::create(self.meeting(id).join("lock")).context(ErrorCode::Storage, attempt)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Ok(None),
+            locked => locked.map(|()| Some(Claim(file))).context(ErrorCode::Storage, attempt),
+        }
+    }
+
+    /// Claims a meeting for something that the user asked for, and says so if it is taken.
+    pub(crate) fn claim_now(&self, id: Id) -> Result<Claim> {
+        let busy =
+            Error::new(ErrorCode::Busy, "This meeting is still being recorded or worked on.");
+        self.claim(id)?.ok_or_else(|| busy.remedy("Try again when that has finished."))
+    }
+}
+
+pub(crate) struct Claim(File);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        // Closing alone is not enough while a child process that is starting shares the handle.
+        let _ = self.0.unlock();
+    }
+}
+
+/// Makes a folder that only this user can open.
+pub(crate) fn create_private(folder: &Path) -> Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+        .recursive(true)
+        .create(folder)
+        .context(ErrorCode::Storage, format!("{} could not be created", folder.display()))
+}

@@ -1,0 +1,62 @@
+//! Transcribes recorded audio that live transcription missed, for whatever reason.
+
+use std::sync::Arc;
+
+use sotto_agents::Crew;
+use sotto_audio::Recording;
+use sotto_protocol::*;
+use sotto_speech::{Pace, VoiceListener};
+use sotto_store::Gap;
+
+use super::{Heard, Scribe, Transcriber};
+use crate::host::Errand;
+use crate::{Core, blocking};
+
+impl Core {
+    /// Only the holder of the meeting's claim may call this, and only once at a time.
+    pub(crate) async fn catch_up(
+        &self,
+        meeting_id: Id,
+        model_id: &str,
+        crew: Option<Arc<Crew<Errand>>>,
+    ) -> Result<()> {
+        let gaps = self.store.gaps(meeting_id).await?;
+        let (scribe, model_id) =
+            (Scribe { core: self.clone(), meeting_id, crew }, model_id.to_owned());
+        blocking(move || {
+            let mut transcribers = PerTrack::<Option<Transcriber>>::default();
+            gaps.iter().try_for_each(|gap| {
+                let new =
+                    || Transcriber::new(scribe.core.errand(meeting_id), &model_id, &gap.language);
+                fill(&scribe, transcribers[gap.track].get_or_insert_with(new), gap)
+            })
+        })
+        .await
+    }
+}
+
+fn fill(
+    scribe: &Scribe,
+    transcriber: &mut Transcriber,
+    Gap { track, span, .. }: &Gap,
+) -> Result<()> {
+    let core = &scribe.core;
+    // At the pace of a call, so that these lines interleave with the other side's like live ones.
+    let mut listener = VoiceListener::new(&core.models.runtime()?, Pace::Live, span.start)?;
+    let mut recording =
+        Recording::open(&core.paths.recording(scribe.meeting_id, *track), span.start)?;
+    let (mut position, mut saved_until, mut samples) = (span.start, span.start, Vec::new());
+    let mut save = |until: usize, utterance| {
+        let span = std::mem::replace(&mut saved_until, until)..until;
+        scribe.write_down(transcriber, &Heard { track: *track, span, utterance })
+    };
+    while position < span.end && recording.read(SAMPLE_RATE, &mut samples) {
+        samples.truncate(span.end - position);
+        position += samples.len();
+        for utterance in listener.push(&samples)? {
+            save(utterance.end(), Some(utterance))?;
+        }
+        samples.clear();
+    }
+    save(span.end, listener.finish())
+}

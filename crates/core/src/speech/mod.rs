@@ -1,0 +1,38 @@
+//! The on-device models, and turning audio into saved entries with whichever model is chosen.
+
+mod catch_up;
+mod file;
+mod install;
+mod models;
+mod stamp;
+mod transcriber;
+
+pub use file::{FileTranscriber, FileTranscript};
+pub(crate) use models::{LocalModels, PARAKEET};
+use sotto_protocol::{Capability, Result, parse_language};
+pub(crate) use transcriber::{Heard, Scribe, Transcriber};
+
+use crate::Core;
+
+impl Core {
+    /// Loads the models that a call will use, so that its first words need not wait for them.
+    /// A missing model is no error here: the call is recorded without it, and says so.
+    pub async fn load_speech_models(&self, model_id: Option<String>) -> Result<()> {
+        let (core, (model_id, _)) = (self.clone(), self.speech_choices(model_id, None).await?);
+        let _ = crate::blocking(move || core.models.engines(&model_id).and(core.models.parakeet()))
+            .await;
+        Ok(())
+    }
+
+    /// A transcription model and a language, each as given or else as set.
+    pub(crate) async fn speech_choices(
+        &self,
+        model_id: Option<String>,
+        language: Option<String>,
+    ) -> Result<(String, String)> {
+        let settings = self.refresh().await?;
+        model_id.iter().try_for_each(|id| self.check_model(id, Capability::BatchAudio))?;
+        let language = parse_language(language.as_ref().unwrap_or(&settings.language))?;
+        Ok((model_id.unwrap_or(settings.transcription_model), language.into()))
+    }
+}

@@ -1,0 +1,187 @@
+//! Which on-device models are there, and loading each once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+use sotto_protocol::*;
+use sotto_providers::registry::{LOCAL, LocalSpec};
+use sotto_speech::{Architecture, Engines, Parakeet, Runtime, Whisper};
+
+use super::stamp::{Scrutiny, Stamp};
+use crate::Paths;
+
+pub(crate) const PARAKEET: &str = "local-parakeet-tdt-0.6b";
+const INSTALL_REMEDY: &str =
+    "Install it in Settings, under Audio and transcription, or run `sotto setup`.";
+
+/// A model by id, with when it was installed. Failures are kept too, until it is installed again.
+type Loaded<T> = Mutex<HashMap<String, (SystemTime, Result<Arc<T>>)>>;
+
+pub(crate) struct LocalModels {
+    paths: Paths,
+    threads: usize,
+    parakeets: Loaded<Parakeet>,
+    whispers: Loaded<Whisper>,
+    /// Installations under way, and failures.
+    states: Mutex<HashMap<String, InstallState>>,
+    pub(super) installing: tokio::sync::Mutex<()>,
+}
+
+pub(super) fn spec(id: &str) -> Result<(&'static LocalSpec, Architecture)> {
+    let found = LOCAL
+        .iter()
+        .find(|spec| spec.id == id)
+        .and_then(|spec| Some((spec, Architecture::named(&spec.architecture)?)));
+    found.ok_or_else(|| {
+        let known: Vec<_> = LOCAL.iter().map(|spec| spec.id.as_str()).collect();
+        Error::invalid(format!("\"{id}\" is not an on-device model."))
+            .remedy(format!("There are {}.", known.join(", ")))
+    })
+}
+
+impl LocalModels {
+    pub fn new(paths: Paths, threads: usize) -> Self {
+        let (parakeets, whispers, states, installing) = Default::default();
+        Self { paths, threads, parakeets, whispers, states, installing }
+    }
+
+    pub fn folder(&self, id: &str) -> PathBuf {
+        self.paths.models.join(id)
+    }
+
+    pub fn list(&self) -> Vec<LocalModel> {
+        let describe = |spec: &LocalSpec| {
+            let on_disk =
+                if Stamp::time(&self.folder(&spec.id)).is_some() && self.paths.runtime.exists() {
+                    InstallState::Installed
+                } else {
+                    InstallState::Missing
+                };
+            LocalModel {
+                id: spec.id.clone(),
+                name: spec.name.clone(),
+                purpose: spec.purpose.clone(),
+                licence: spec.licence.clone(),
+                download_bytes: spec.files.iter().map(|file| file.bytes).sum(),
+                standard: spec.standard,
+                state: self.states.lock().get(&spec.id).cloned().unwrap_or(on_disk),
+            }
+        };
+        LOCAL.iter().map(describe).collect()
+    }
+
+    /// With none, the state is again whatever is on disk.
+    pub(super) fn set_state(&self, id: &str, state: Option<InstallState>) {
+        match state {
+            Some(state) => self.states.lock().insert(id.into(), state),
+            None => self.states.lock().remove(id),
+        };
+    }
+
+    pub fn runtime(&self) -> Result<Runtime> {
+        if !self.paths.runtime.exists() {
+            let message = format!(
+                "ONNX Runtime, which runs the speech models, is not at {}.",
+                self.paths.runtime.display()
+            );
+            return Err(Error::new(ErrorCode::SetupRequired, message)
+                .remedy("Install a speech model in Settings, or run `sotto setup`."));
+        }
+        Runtime::load(&self.paths.runtime, self.threads)
+            .map_err(|error| error.remedy("Run `sotto setup`, or correct ORT_DYLIB_PATH."))
+    }
+
+    /// Reads every byte of an installed model.
+    pub fn verify(&self, id: &str) -> Result<()> {
+        check(id, &self.folder(id), Scrutiny::Everything)
+    }
+
+    pub fn parakeet(&self) -> Result<Arc<Parakeet>> {
+        self.load(&self.parakeets, PARAKEET, Parakeet::load)
+    }
+
+    /// The models behind a transcription setting. Parakeet comes with a Whisper if there is one,
+    /// for the languages that it lacks.
+    pub fn engines(&self, model_id: &str) -> Result<Engines> {
+        let whisper = |id: &str| self.load(&self.whispers, id, Whisper::load);
+        let any_whisper = || {
+            let mut attempts =
+                LOCAL.iter().filter(|spec| spec.id != PARAKEET).map(|spec| whisper(&spec.id));
+            let first = attempts.next().expect("the registry has a Whisper");
+            first.or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))
+        };
+        match model_id {
+            PARAKEET => {
+                Ok(Engines { parakeet: Some(self.parakeet()?), whisper: any_whisper().ok() })
+            }
+            AUTOMATIC => match (self.parakeet(), any_whisper()) {
+                (Err(broken), Err(missing))
+                    if missing.code == ErrorCode::SetupRequired && broken.code != missing.code =>
+                {
+                    Err(broken)
+                }
+                (Err(_), Err(error)) => Err(error),
+                (parakeet, whisper) => {
+                    Ok(Engines { parakeet: parakeet.ok(), whisper: whisper.ok() })
+                }
+            },
+            other => Ok(Engines { parakeet: None, whisper: Some(whisper(other)?) }),
+        }
+    }
+
+    pub(super) fn unload(&self, id: &str) {
+        self.parakeets.lock().remove(id);
+        self.whispers.lock().remove(id);
+    }
+
+    fn load<T>(
+        &self,
+        loaded: &Loaded<T>,
+        id: &str,
+        open: fn(&Runtime, &Path) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let (folder, mut loaded) = (self.folder(id), loaded.lock());
+        let installed_at = Stamp::time(&folder).ok_or_else(|| missing(id))?;
+        if let Some((_, model)) = loaded.get(id).filter(|(time, _)| *time == installed_at) {
+            return model.clone();
+        }
+        let runtime = self.runtime()?;
+        let model = check(id, &folder, Scrutiny::Changed).and_then(|()| open(&runtime, &folder));
+        let model = model.map(Arc::new).map_err(|error| {
+            error.remedy(INSTALL_REMEDY.replace("Install it", "Install it again"))
+        });
+        self.set_state(
+            id,
+            model.as_ref().err().map(|error| InstallState::Failed { error: error.clone() }),
+        );
+        loaded.insert(id.into(), (installed_at, model.clone()));
+        model
+    }
+}
+
+fn missing(id: &str) -> Error {
+    spec(id).map_or_else(
+        |unknown| unknown,
+        |(spec, _)| {
+            Error::new(ErrorCode::SetupRequired, format!("{} is not installed.", spec.name))
+                .remedy(INSTALL_REMEDY)
+        },
+    )
+}
+
+pub(super) fn check(id: &str, folder: &Path, scrutiny: Scrutiny) -> Result<()> {
+    let (spec, architecture) = spec(id)?;
+    let stamp = Stamp::read(folder).filter(|stamp| stamp.id == id).ok_or_else(|| missing(id))?;
+    let problem = match stamp.damaged_file(folder, scrutiny) {
+        _ if stamp.converter_version != architecture.converter_version() => {
+            "was built by another version of Sotto".into()
+        }
+        Some(file) => format!("is damaged ({file})"),
+        None => return Ok(()),
+    };
+    Err(Error::new(ErrorCode::Model, format!("{} {problem}.", spec.name))
+        .remedy("Run `sotto setup` to install it again."))
+}

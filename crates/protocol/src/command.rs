@@ -1,0 +1,133 @@
+//! Every feature is one command here, one handler in the core, and a few lines in each shell.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::*;
+
+/// A command together with the type of its reply.
+pub trait Request: Into<Command> {
+    type Reply: Serialize + DeserializeOwned;
+}
+
+/// Implemented by the core once for each command.
+pub trait Handle<R: Request> {
+    fn handle(&self, request: R) -> impl Future<Output = Result<R::Reply>> + Send;
+}
+
+macro_rules! commands {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),* } -> $reply:ty;)*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Debug, Clone, Serialize, Deserialize)]
+            pub struct $name { $(pub $field: $kind),* }
+
+            impl Request for $name {
+                type Reply = $reply;
+            }
+
+            impl From<$name> for Command {
+                fn from(request: $name) -> Self {
+                    Self::$name(request)
+                }
+            }
+        )*
+
+        /// Any command, as it crosses from the window to the core.
+        #[derive(Debug, Clone, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Command { $($name($name)),* }
+
+        impl Command {
+            /// Runs the command and gives its reply as JSON text.
+            pub async fn dispatch<H: $(Handle<$name> +)* Sync>(self, handler: &H) -> Result<String> {
+                let reply = match self {
+                    $(Self::$name(request) => serde_json::to_string(&Box::pin(handler.handle(request)).await?),)*
+                };
+                reply.context(ErrorCode::Internal, "The reply could not be written")
+            }
+        }
+    };
+}
+
+commands! {
+    GetSnapshot {} -> Snapshot;
+
+    ListDevices {} -> PerTrack<Vec<Device>>;
+    /// Opens the chosen devices and emits their levels without recording. Replies with what failed.
+    TestDevices { on: bool } -> PerTrack<Option<Error>>;
+    StartCall { options: CallOptions } -> Id;
+    /// Plays the built-in fictional sales call through the real pipeline.
+    StartSample { speed: Option<f64> } -> Id;
+    PauseCall { paused: bool } -> ();
+    MuteCall { muted: bool } -> ();
+    /// Stops recording at once. The transcript and the agents' last passes finish behind it.
+    EndCall { briefing: bool } -> ();
+
+    ListMeetings {} -> Vec<Meeting>;
+    GetMeeting { id: Id } -> MeetingDetail;
+    PlanMeeting { plan: MeetingPlan } -> Id;
+    EditMeeting { id: Id, plan: MeetingPlan } -> ();
+    DeleteMeeting { id: Id } -> ();
+    SaveSpeaker { meeting_id: Id, speaker: Speaker } -> ();
+    /// Removes someone who was listed but never heard.
+    RemoveSpeaker { meeting_id: Id, id: Id } -> ();
+    SaveDirective { meeting_id: Id, directive: Directive } -> ();
+    RemoveDirective { meeting_id: Id, id: Id } -> ();
+    AttachDocument { meeting_id: Id, path: PathBuf } -> ();
+    RemoveDocument { meeting_id: Id, id: Id } -> ();
+
+    MarkInsight { meeting_id: Id, id: Id, mark: Mark } -> ();
+    PromoteHighlight { meeting_id: Id, highlight: Highlight } -> ();
+    Ask { meeting_id: Id, question: String } -> Insight;
+    /// The last message is the question.
+    Chat { meeting_ids: Vec<Id>, messages: Vec<Message> } -> ChatReply;
+    /// Reads a whole transcript for insights and replies with those it added.
+    Analyze { meeting_id: Id } -> Vec<Insight>;
+    GenerateBriefing { meeting_id: Id, language: Option<String> } -> Briefing;
+    /// Usage of one meeting, or of all.
+    GetUsage { meeting_id: Option<Id> } -> Usage;
+
+    /// Every setting as a key and a value, the agents' included.
+    ListSettings {} -> Vec<(String, String)>;
+    SetSetting { key: String, value: String } -> ();
+    ListAgents {} -> Vec<AgentConfig>;
+    SaveAgent { config: Box<AgentConfig> } -> ();
+    /// Restores an agent's prompt and lenses, and nothing else.
+    ResetAgent { agent: Agent } -> ();
+
+    /// Installs on-device models, the standard ones if none is named, from the hub or a folder.
+    InstallModels { ids: Vec<String>, folder: Option<PathBuf> } -> ();
+    RemoveModel { id: String } -> ();
+    ListModels {} -> Vec<ModelChoice>;
+    ListConnections {} -> Connections;
+    /// Adds an endpoint or changes its URL. Moving one off the user's network must be confirmed.
+    SaveEndpoint { endpoint: Endpoint, confirmed: bool } -> Endpoint;
+    RemoveEndpoint { name: String } -> ();
+    /// Stores a key in the system keyring; an empty one removes it.
+    SetKey { provider: Provider, key: String } -> ();
+    /// Replies with the ids of the provider's models.
+    TestConnection { provider: Provider } -> Vec<String>;
+
+    ListKnowledge {} -> Vec<KnowledgeSource>;
+    /// Saves a source's name, switch and limit; its records have commands of their own.
+    SaveSource { source: KnowledgeSource } -> Id;
+    RemoveSource { id: Id } -> ();
+    SaveRecord { source_id: Id, record: KnowledgeRecord } -> ();
+    RemoveRecord { id: Id } -> ();
+    /// Reads a spreadsheet into offerings or a collection, or a document into a files source.
+    ImportKnowledge { source_id: Id, path: PathBuf } -> Imported;
+
+    RunChecks {} -> Vec<Check>;
+    /// Recovers interrupted calls and finishes their work. Replies with the meetings it touched.
+    Repair {} -> Vec<Id>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    Star(bool),
+    Vote(i8),
+    Dismiss(bool),
+}

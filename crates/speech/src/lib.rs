@@ -1,0 +1,64 @@
+//! Samples in, words out, on ONNX Runtime. No database and no network.
+
+mod mel;
+mod onnx;
+mod parakeet;
+mod recognizer;
+mod runtime;
+mod segmenter;
+mod voice;
+mod whisper;
+
+use std::path::Path;
+
+pub use parakeet::{CaptionStream, Parakeet};
+pub use recognizer::{Engines, Recognizer};
+pub use runtime::Runtime;
+pub use segmenter::{Pace, Utterance};
+use sotto_protocol::{Context, ErrorCode, Result};
+pub use voice::VoiceListener;
+pub use whisper::Whisper;
+
+/// The kinds of model that Sotto can build from their makers' weights.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Architecture {
+    Parakeet,
+    Whisper,
+}
+
+impl Architecture {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "parakeet" => Some(Self::Parakeet),
+            "whisper" => Some(Self::Whisper),
+            _ => None,
+        }
+    }
+
+    /// Raised whenever the converted files change, so that older ones are built again.
+    pub fn converter_version(self) -> u32 {
+        match self {
+            Self::Parakeet | Self::Whisper => 1,
+        }
+    }
+
+    /// Writes int8 graphs for the makers' files in `source` into the empty folder `target`.
+    pub fn convert(self, source: &Path, target: &Path) -> Result<()> {
+        match self {
+            Self::Parakeet => parakeet::convert(source, target),
+            Self::Whisper => whisper::convert(source, target),
+        }
+    }
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(folder: &Path, name: &str) -> Result<T> {
+    let attempt = format!("The model's {name} could not be read");
+    let bytes = std::fs::read(folder.join(name)).context(ErrorCode::Model, &attempt)?;
+    serde_json::from_slice(&bytes).context(ErrorCode::Model, &attempt)
+}
+
+/// The index of the largest value.
+fn best(scores: &[f32]) -> usize {
+    let top = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    scores.iter().position(|score| *score == top).unwrap_or(0)
+}

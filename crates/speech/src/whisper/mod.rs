@@ -1,0 +1,215 @@
+//! Whisper, with the encoder sized to the utterance.
+
+mod convert;
+mod repetition;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub(crate) use convert::convert;
+use ort::value::DynValue;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use sotto_protocol::{Context, ErrorCode, Result, SAMPLE_RATE, seconds_of};
+
+use crate::mel::{HOP, MelFilters};
+use crate::runtime::{Input, Network, failed, floats, tensor};
+use crate::{Runtime, best, read_json};
+
+const HEAD: usize = 64;
+const FULL_WINDOW: usize = 30 * SAMPLE_RATE;
+/// The model learnt that speech ends in a long silence. Less than this costs accuracy.
+const PADDING: usize = 8 * SAMPLE_RATE;
+/// Below this mean log probability a text is heard again in a full window.
+const UNSURE: f32 = -1.0;
+const PROBABLY_SILENT: f32 = 0.6;
+
+#[derive(Deserialize)]
+struct Shape {
+    d_model: usize,
+    encoder_layers: usize,
+    decoder_layers: usize,
+}
+
+impl Shape {
+    fn heads(&self) -> usize {
+        self.d_model / HEAD
+    }
+}
+
+#[derive(Deserialize)]
+struct Vocabulary {
+    decoder_start_token_id: usize,
+    eos_token_id: usize,
+    no_timestamps_token_id: usize,
+    lang_to_id: BTreeMap<String, usize>,
+    task_to_id: Tasks,
+    suppress_tokens: Vec<usize>,
+    begin_suppress_tokens: Vec<usize>,
+}
+
+#[derive(Deserialize)]
+struct Tasks {
+    transcribe: usize,
+}
+
+pub struct Whisper {
+    filters: MelFilters,
+    encoder: Mutex<Network>,
+    decoder: Mutex<Network>,
+    shape: Shape,
+    vocabulary: Vocabulary,
+    tokenizer: tokenizers::Tokenizer,
+}
+
+/// An encoded utterance with the decoder just past the start token.
+pub(crate) struct Hearing<'a> {
+    model: &'a Whisper,
+    audio: &'a [f32],
+    window: usize,
+    encoded: Vec<DynValue>,
+    past: Vec<DynValue>,
+    position: usize,
+    /// Probabilities after the start token, which tell the language and whether anyone speaks.
+    opening: Vec<f32>,
+}
+
+struct Attempt {
+    tokens: Vec<usize>,
+    mean_log_probability: f32,
+    ended: bool,
+}
+
+impl Whisper {
+    pub fn load(runtime: &Runtime, folder: &Path) -> Result<Self> {
+        Ok(Self {
+            filters: MelFilters::whisper(),
+            encoder: runtime.open(&folder.join("encoder.onnx"))?.into(),
+            decoder: runtime.open(&folder.join("decoder.onnx"))?.into(),
+            shape: read_json(folder, "config.json")?,
+            vocabulary: read_json(folder, "generation_config.json")?,
+            tokenizer: tokenizers::from_file(folder.join("tokenizer.json"))
+                .context(ErrorCode::Model, "Whisper's vocabulary is damaged")?,
+        })
+    }
+
+    pub(crate) fn hear<'a>(&'a self, audio: &'a [f32]) -> Result<Hearing<'a>> {
+        self.hear_within(audio, (audio.len() + PADDING).min(FULL_WINDOW))
+    }
+
+    /// The likeliest language and its probability, from a short and therefore cheap listen.
+    pub(crate) fn guess_language(&self, audio: &[f32]) -> Result<(String, f32)> {
+        let opening = &audio[..audio.len().min(6 * SAMPLE_RATE)];
+        Ok(self.hear_within(opening, opening.len() + 2 * SAMPLE_RATE)?.language())
+    }
+
+    fn hear_within<'a>(&'a self, audio: &'a [f32], window: usize) -> Result<Hearing<'a>> {
+        let positions: Vec<i64> = (0..(window / HOP / 2) as i64).collect();
+        let (frames, bands) = (2 * positions.len(), self.filters.bands());
+        let mut mel = self.filters.power(audio, 0..frames.min(audio.len() / HOP + 2));
+        mel.iter_mut().for_each(|power| *power = power.max(1e-10).log10());
+        let floor = (mel[best(&mel)] - 8.0).max(-10.0);
+        mel.resize(frames * bands, floor);
+        let by_band = (0..bands).flat_map(|band| mel[band..].iter().step_by(bands));
+        let features: Vec<f32> = by_band.map(|level| (level.max(floor) + 4.0) / 4.0).collect();
+
+        let inputs =
+            [tensor(&[1, bands, frames], &features)?, tensor(&[positions.len()], &positions)?];
+        let encoded = self.encoder.lock().run(&inputs)?;
+        let (past, opening) = (Vec::new(), Vec::new());
+        let mut hearing =
+            Hearing { model: self, audio, window, encoded, past, position: 0, opening };
+        hearing.opening = softmax(hearing.step(&[self.vocabulary.decoder_start_token_id])?);
+        Ok(hearing)
+    }
+}
+
+impl Hearing<'_> {
+    pub fn language(&self) -> (String, f32) {
+        let languages =
+            self.model.vocabulary.lang_to_id.iter().map(|(tag, id)| (tag, self.opening[*id]));
+        let all: f32 = languages.clone().map(|(_, probability)| probability).sum();
+        let (tag, probability) = languages.max_by(|a, b| a.1.total_cmp(&b.1)).unzip();
+        let code = tag.map_or("en", |tag| tag.trim_matches(['<', '|', '>']));
+        (code.to_owned(), probability.unwrap_or(0.0) / all)
+    }
+
+    pub fn transcribe(mut self, language: &str) -> Result<String> {
+        let mut attempt = self.decode(language)?;
+        if (!attempt.ended || attempt.mean_log_probability < UNSURE) && self.window < FULL_WINDOW {
+            self = self.model.hear_within(self.audio, FULL_WINDOW)?;
+            attempt = self.decode(language)?;
+        }
+        let no_speech = self.opening[self.model.vocabulary.no_timestamps_token_id - 1];
+        if no_speech > PROBABLY_SILENT && attempt.mean_log_probability < UNSURE {
+            return Ok(String::new());
+        }
+        let tokens: Vec<u32> = attempt.tokens.iter().map(|token| *token as u32).collect();
+        let text = self.model.tokenizer.decode(&tokens, &Default::default()).map_err(failed)?;
+        Ok(text.trim().replace(char::REPLACEMENT_CHARACTER, ""))
+    }
+
+    fn decode(&mut self, language: &str) -> Result<Attempt> {
+        let vocabulary = &self.model.vocabulary;
+        let language = vocabulary.lang_to_id.get(&format!("<|{language}|>"));
+        let language = *language.ok_or_else(|| failed("it does not know that language"))?;
+        let mut next =
+            vec![language, vocabulary.task_to_id.transcribe, vocabulary.no_timestamps_token_id];
+        // Generous even for scripts that take several tokens a letter; the model holds 448.
+        let most = (20 + 25 * seconds_of(self.audio.len()) as usize).min(440);
+        let (mut tokens, mut log_probability, mut ended) = (Vec::new(), 0.0, false);
+        while tokens.len() < most {
+            let mut scores = self.step(&next)?;
+            scores.truncate(vocabulary.eos_token_id + 1);
+            let at_start = vocabulary.begin_suppress_tokens.iter().filter(|_| tokens.is_empty());
+            for banned in vocabulary.suppress_tokens.iter().chain(at_start) {
+                scores.get_mut(*banned).into_iter().for_each(|score| *score = f32::NEG_INFINITY);
+            }
+            let token = best(&scores);
+            // Tokens this far behind add nothing to the sum, and there are 50,000 of them.
+            let contenders =
+                scores.iter().map(|score| score - scores[token]).filter(|gap| *gap > -12.0);
+            log_probability -= contenders.map(f32::exp).sum::<f32>().ln();
+            ended = token == vocabulary.eos_token_id;
+            if ended {
+                break;
+            }
+            tokens.push(token);
+            if let Some(length) = repetition::length_before_loop(&tokens) {
+                tokens.truncate(length);
+                break;
+            }
+            next = vec![token];
+        }
+        Ok(Attempt {
+            mean_log_probability: log_probability / (tokens.len() + 1) as f32,
+            tokens,
+            ended,
+        })
+    }
+
+    /// Feeds tokens to the decoder and gives the scores for the next one.
+    fn step(&mut self, tokens: &[usize]) -> Result<Vec<f32>> {
+        let tokens: Vec<i64> = tokens.iter().map(|token| *token as i64).collect();
+        let positions: Vec<i64> = (self.position as i64..).take(tokens.len()).collect();
+        let mut inputs =
+            vec![tensor(&[1, tokens.len()], &tokens)?, tensor(&[tokens.len()], &positions)?];
+        inputs.extend(self.encoded.iter().chain(&self.past).map(Input::from));
+        for _ in self.past.len()..self.encoded.len() {
+            inputs.push(tensor::<f32>(&[1, self.model.shape.heads(), 0, HEAD], &[])?);
+        }
+        let mut outputs = self.model.decoder.lock().run(&inputs)?;
+        drop(inputs);
+        self.position += tokens.len();
+        self.past = outputs.split_off(1);
+        Ok(floats(&outputs[0])?.to_vec())
+    }
+}
+
+fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
+    let top = scores[best(&scores)];
+    scores.iter_mut().for_each(|score| *score = (*score - top).exp());
+    let sum: f32 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= sum);
+    scores
+}

@@ -1,0 +1,128 @@
+-- Columns named *_json hold the protocol type of that name. Positions count 16 kHz samples.
+
+CREATE TABLE meetings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    plan_json TEXT NOT NULL,
+    status TEXT NOT NULL,
+    started_at INTEGER NOT NULL,
+    seconds REAL NOT NULL DEFAULT 0,
+    interrupted INTEGER NOT NULL DEFAULT 0,
+    wrap_up_json TEXT NOT NULL DEFAULT '{}'
+);
+
+-- Apart from meetings, so that listing the library does not read past large values.
+CREATE TABLE syntheses (
+    meeting_id INTEGER PRIMARY KEY REFERENCES meetings ON DELETE CASCADE,
+    signals_json TEXT NOT NULL DEFAULT '{}',
+    briefing_json TEXT NOT NULL DEFAULT 'null'
+);
+
+CREATE TABLE tracks (
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    track TEXT NOT NULL,
+    -- The spoken language as set for the call, or 'auto'.
+    language TEXT NOT NULL,
+    -- Zero until the call has ended.
+    samples INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (meeting_id, track)
+) WITHOUT ROWID;
+
+-- What a speech model has listened to. The rest of a track is still to be transcribed.
+CREATE TABLE heard (
+    meeting_id INTEGER NOT NULL,
+    track TEXT NOT NULL,
+    first INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    PRIMARY KEY (meeting_id, track, first),
+    FOREIGN KEY (meeting_id, track) REFERENCES tracks ON DELETE CASCADE
+) WITHOUT ROWID;
+
+CREATE TABLE speakers (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    role TEXT NOT NULL,
+    side TEXT NOT NULL,
+    track TEXT
+);
+CREATE INDEX speakers_by_meeting ON speakers (meeting_id);
+
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    speaker_id INTEGER NOT NULL REFERENCES speakers,
+    track TEXT NOT NULL,
+    start_seconds REAL NOT NULL,
+    end_seconds REAL NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX entries_by_time ON entries (meeting_id, start_seconds);
+CREATE INDEX entries_by_speaker ON entries (speaker_id);
+
+CREATE TABLE insights (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    insight_json TEXT NOT NULL
+);
+CREATE INDEX insights_by_meeting ON insights (meeting_id);
+
+CREATE TABLE directives (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    active INTEGER NOT NULL
+);
+CREATE INDEX directives_by_meeting ON directives (meeting_id);
+
+CREATE TABLE documents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    excerpt INTEGER NOT NULL
+);
+CREATE INDEX documents_by_meeting ON documents (meeting_id);
+
+-- Money spent stays in the total after its meeting is deleted.
+CREATE TABLE usage (
+    meeting_id INTEGER REFERENCES meetings ON DELETE SET NULL,
+    source TEXT NOT NULL,
+    model TEXT NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    cached_tokens INTEGER NOT NULL,
+    audio_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    audio_seconds REAL NOT NULL
+);
+CREATE INDEX usage_by_meeting ON usage (meeting_id);
+
+CREATE TABLE transfers (
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    destination TEXT NOT NULL,
+    location TEXT NOT NULL,
+    source TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    PRIMARY KEY (meeting_id, destination, location, source)
+) WITHOUT ROWID;
+
+CREATE TABLE settings (key TEXT PRIMARY KEY, value_json TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE agents (slug TEXT PRIMARY KEY, config_json TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE endpoints (name TEXT PRIMARY KEY, url TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE knowledge_sources (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    active INTEGER NOT NULL,
+    character_limit INTEGER NOT NULL
+);
+INSERT INTO knowledge_sources VALUES (1, 'Offerings', 'offerings', 1, 60000);
+
+CREATE TABLE knowledge_records (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source_id INTEGER NOT NULL REFERENCES knowledge_sources ON DELETE CASCADE,
+    record_json TEXT NOT NULL
+);
+CREATE INDEX knowledge_records_by_source ON knowledge_records (source_id);
