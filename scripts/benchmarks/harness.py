@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -23,17 +24,22 @@ class Run:
     peak_megabytes: float
 
 
-def sotto(*arguments: str | Path, home: str | None = None) -> Run:
-    """Runs one command, in an empty library unless `home` names one."""
+def sotto(*arguments: str | Path) -> Run:
+    """Runs one command, in an empty library ."""
     with tempfile.TemporaryDirectory() as empty:
-        environment = {**os.environ, "SOTTO_HOME": home or empty}
+        environment = {**os.environ, "SOTTO_HOME": empty}
         child = subprocess.Popen([SOTTO, *arguments], stdout=subprocess.PIPE, env=environment)
         assert child.stdout
-        lines = [json.loads(line) for line in child.stdout if line.startswith(b"{")]
+        lines, peak = [], 0
+        for line in child.stdout:
+            lines.append(json.loads(line))
+            # The peak that wait4 reports would include this process's own, from before the exec.
+            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+            peak = int(found[1]) if found else peak
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"sotto {arguments[0]} failed")
-    return Run(lines, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Run(lines, usage.ru_utime + usage.ru_stime, peak * 1024 / 1e6)
 
 
 def table(*headings: str) -> None:

@@ -1,1 +1,61 @@
-fn main() {}
+//! The window: a web view, the IPC to the core, and what only a desktop can do.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod ipc;
+
+use sotto_core::{Core, Options, Paths};
+use sotto_protocol::{EndCall, Handle, Repair, Result};
+use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime};
+use tokio::sync::broadcast::error::RecvError;
+
+/// The core, or why it could not start, which the window then shows.
+struct Opened {
+    core: Result<Core>,
+    preferences: std::path::PathBuf,
+}
+
+fn main() {
+    // With some drivers WebKit's default renderer shows a blank window.
+    if cfg!(target_os = "linux") && std::env::var_os("WEBKIT_DISABLE_DMABUF_RENDERER").is_none() {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::set_var("WEBKIT_DISABLE_DMABUF_RENDERER", "1") };
+    }
+    let paths = Paths::from_environment().inspect(sotto_core::start_logging);
+    let preferences =
+        paths.as_ref().map(|paths| paths.home.join("window.json")).unwrap_or_default();
+    let core = async_runtime::block_on(async { Core::open(Options::new(paths?)).await });
+
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_store::Builder::new().build())
+        .manage(Opened { core: core.clone(), preferences })
+        .invoke_handler(tauri::generate_handler![ipc::command, ipc::pick, ipc::preference])
+        .setup(move |app| {
+            if let Ok(core) = core {
+                async_runtime::spawn(forward_events(core.clone(), app.handle().clone()));
+                async_runtime::spawn(async move { core.handle(Repair {}).await });
+            }
+            Ok(())
+        })
+        .build(tauri::generate_context!("../tauri.conf.json"))
+        .expect("the window could not be created");
+    app.run(|app, event| {
+        // This closes the recording. What is left of its work resumes at the next launch.
+        if let (RunEvent::Exit, Ok(core)) = (event, &app.state::<Opened>().core) {
+            let _ = async_runtime::block_on(core.handle(EndCall { briefing: true }));
+        }
+    });
+}
+
+async fn forward_events(core: Core, app: AppHandle) {
+    let mut events = core.subscribe();
+    loop {
+        match events.recv().await.map(|envelope| serde_json::to_string(&envelope)) {
+            Ok(Ok(json)) => drop(app.emit("core", json)),
+            Err(RecvError::Closed) => return,
+            // The window notices the gap in the numbering, and asks for a snapshot.
+            _ => tracing::warn!("the window missed events"),
+        }
+    }
+}

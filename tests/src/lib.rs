@@ -1,1 +1,61 @@
+//! What end-to-end tests run against. Every server here is started by the test, on loopback.
 
+mod llama;
+mod sandbox;
+mod sound;
+mod stand_in;
+mod window;
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub use llama::Llama;
+pub use sandbox::{Listening, Sandbox, sample, words_of};
+pub use sound::SoundServer;
+pub use stand_in::{Received, StandIn, advice, event_stream, openai_reply};
+pub use window::{Desktop, Window};
+
+/// Generous, because it is only ever waited out by a test that is failing.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// A program that is killed when the test ends, however it ends.
+pub struct Process(pub Child);
+
+impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        let started = command.stdin(Stdio::null()).spawn();
+        Self(started.unwrap_or_else(|error| {
+            panic!("{command:?} did not start ({error}); run scripts/test")
+        }))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// One of the workspace's own programs.
+fn program(name: &str) -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name)
+}
+
+/// A loopback port that nothing listens on.
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// Polls until `look` finds something.
+pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = look().await {
+            return found;
+        }
+        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}

@@ -1,1 +1,20 @@
-fn main() {}
+//! Sotto's screens. They hold no rules: they send commands to the core and show its events.
+
+mod app;
+mod chat;
+mod first_run;
+mod home;
+mod ipc;
+mod meeting;
+mod prelude;
+mod settings;
+mod shell;
+mod sidebar;
+mod time;
+mod usage;
+mod widgets;
+
+fn main() {
+    console_error_panic_hook::set_once();
+    leptos::mount::mount_to_body(shell::Shell);
+}

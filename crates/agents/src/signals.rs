@@ -8,21 +8,21 @@ use crate::points::identity;
 const HISTORY: usize = 200;
 
 /// Best first, with one copy of each.
-pub(crate) fn rank(mut signals: Vec<Signal>) -> Vec<Signal> {
+pub(crate) fn rank(mut signals: Vec<StrategicSignal>) -> Vec<StrategicSignal> {
     signals.sort_by_key(|signal| (signal.priority.unwrap_or(u32::MAX), signal.section));
     let mut seen = std::collections::HashSet::new();
     signals.retain(|signal| seen.insert(identity(signal.point.heading())));
     signals
 }
 
-fn is_row_of(row: &Insight, signal: &Signal) -> bool {
+fn is_row_of(row: &Insight, signal: &StrategicSignal) -> bool {
     row.is_signal() && identity(&row.text) == identity(signal.point.heading())
 }
 
 /// Gives each current signal its row, retires the other rows, and upvotes what the panel cites.
 pub(crate) fn update_rows(
     insights: &mut Vec<Insight>,
-    current: &[Signal],
+    current: &[StrategicSignal],
     meeting_type: MeetingType,
     now: Timestamp,
 ) {
@@ -70,14 +70,14 @@ pub(crate) fn update_rows(
 
 /// The meeting's signals after a run whose rows have been saved as `insights`.
 pub(crate) fn fold(
-    mut earlier: Vec<Signal>,
-    mut current: Vec<Signal>,
+    mut earlier: Vec<StrategicSignal>,
+    mut current: Vec<StrategicSignal>,
     insights: &[Insight],
 ) -> Signals {
     for signal in &mut current {
         signal.insight_id =
             insights.iter().find(|row| is_row_of(row, signal)).map_or(0, |row| row.id);
-        let same = |seen: &Signal| {
+        let same = |seen: &StrategicSignal| {
             seen.section == signal.section
                 && identity(seen.point.heading()) == identity(signal.point.heading())
         };

@@ -25,6 +25,9 @@ pub enum Verb {
         /// Install from files in this folder instead of downloading
         #[arg(long, value_name = "FOLDER")]
         from: Option<PathBuf>,
+        /// Get only ONNX Runtime
+        #[arg(long, conflicts_with_all = ["models", "from"])]
+        runtime_only: bool,
     },
     /// Print the transcript of audio or video files, storing nothing
     Transcribe(Transcribe),

@@ -56,7 +56,8 @@ async fn run(verb: Verb) -> Result<ExitCode> {
 /// The commands that either succeed whole or fail with one error.
 async fn dispatch(core: &Core, verb: Verb) -> Result<()> {
     match verb {
-        Verb::Setup { models, from } => setup::install(core, models, from).await,
+        Verb::Setup { runtime_only: true, .. } => core.install_runtime().await.map(drop),
+        Verb::Setup { models, from, .. } => setup::install(core, models, from).await,
         Verb::Listen(arguments) => listen::run(core, arguments).await,
         Verb::List { json } => library::list(core, json).await,
         Verb::Show { id, json } => library::show(core, id, json).await,

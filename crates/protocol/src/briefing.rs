@@ -157,7 +157,7 @@ impl SignalSection {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Signal {
+pub struct StrategicSignal {
     pub section: SignalSection,
     /// 1 is the most urgent; none means unranked.
     pub priority: Option<u32>,
@@ -174,14 +174,14 @@ pub struct Signal {
 #[serde(default)]
 pub struct Signals {
     /// The latest run's signals, best first.
-    pub current: Vec<Signal>,
+    pub current: Vec<StrategicSignal>,
     /// Every signal of the meeting, most recently seen first.
-    pub history: Vec<Signal>,
+    pub history: Vec<StrategicSignal>,
 }
 
 impl Signals {
     /// The three cards above the call.
-    pub fn panel(&self, is_dismissed: impl Fn(Id) -> bool) -> Vec<&Signal> {
+    pub fn panel(&self, is_dismissed: impl Fn(Id) -> bool) -> Vec<&StrategicSignal> {
         self.current.iter().filter(|signal| !is_dismissed(signal.insight_id)).take(3).collect()
     }
 

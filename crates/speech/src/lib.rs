@@ -6,6 +6,7 @@ mod parakeet;
 mod recognizer;
 mod runtime;
 mod segmenter;
+mod vocabulary;
 mod voice;
 mod whisper;
 
@@ -55,6 +56,13 @@ fn read_json<T: serde::de::DeserializeOwned>(folder: &Path, name: &str) -> Resul
     let attempt = format!("The model's {name} could not be read");
     let bytes = std::fs::read(folder.join(name)).context(ErrorCode::Model, &attempt)?;
     serde_json::from_slice(&bytes).context(ErrorCode::Model, &attempt)
+}
+
+/// The natural logarithm of the probability that a softmax gives the best score, at `top`.
+fn log_probability(scores: &[f32], top: usize) -> f32 {
+    // Scores this far behind add nothing to the sum, and there are thousands of them.
+    let contenders = scores.iter().map(|score| score - scores[top]).filter(|gap| *gap > -12.0);
+    -contenders.map(f32::exp).sum::<f32>().ln()
 }
 
 /// The index of the largest value.

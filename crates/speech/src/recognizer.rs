@@ -2,9 +2,18 @@
 
 use std::sync::Arc;
 
-use sotto_protocol::{Error, ErrorCode, Result, SAMPLE_RATE};
+use sotto_protocol::{Error, ErrorCode, Result, SAMPLE_RATE, seconds_of};
 
+use crate::parakeet::Reading;
+use crate::whisper::Hearing;
 use crate::{Parakeet, Utterance, Whisper};
+
+/// Parakeet's mean log probability is above this in its own languages, and far below in others.
+const FLUENT: f32 = -0.2;
+const FLUENT_TOKENS_PER_SECOND: f64 = 2.0;
+/// A language is taken up when Whisper is this sure of it, in this much speech.
+const SURE: f32 = 0.8;
+const LONG_ENOUGH: usize = 3 * SAMPLE_RATE / 2;
 
 /// The models that may be used. With both, Parakeet takes every language that it covers.
 #[derive(Clone, Default)]
@@ -18,11 +27,17 @@ pub struct Recognizer {
     language: Option<String>,
     /// The user named the language, so it is never detected.
     pinned: bool,
+    /// Parakeet has read this track fluently, so a mere guess at another language is not followed.
+    parakeet_understood: bool,
 }
 
 impl Recognizer {
     pub fn new(language: Option<&str>) -> Self {
-        Self { language: language.map(str::to_owned), pinned: language.is_some() }
+        Self {
+            language: language.map(str::to_owned),
+            pinned: language.is_some(),
+            parakeet_understood: false,
+        }
     }
 
     /// The language as set, or as last heard beyond doubt.
@@ -40,7 +55,7 @@ impl Recognizer {
                 return Err(Error::new(ErrorCode::SetupRequired, "No speech model is loaded."));
             }
         };
-        Ok(if text.chars().any(char::is_alphanumeric) { text } else { String::new() })
+        Ok(if says_something(&text) { text } else { String::new() })
     }
 
     fn prefer_parakeet(
@@ -49,44 +64,60 @@ impl Recognizer {
         whisper: Option<&Whisper>,
         utterance: &Utterance,
     ) -> Result<String> {
+        let foreign = self.language().is_some_and(|language| !Parakeet::covers(language));
         let Some(whisper) = whisper else {
-            if self.language().is_some_and(|language| !Parakeet::covers(language)) {
+            if foreign {
                 let error =
                     Error::new(ErrorCode::SetupRequired, "Parakeet does not cover this language.");
                 return Err(error.remedy("Install Whisper."));
             }
-            return insist(parakeet, &utterance.samples);
+            return insist(parakeet, utterance).map(|reading| reading.text);
         };
-        let covered = |language: Option<&str>| language.is_none_or(Parakeet::covers);
-        // The short listen is only trusted to raise a doubt; Whisper's full hearing settles it.
-        let mut doubtful = false;
-        if !self.pinned && covered(self.language()) {
-            let (guess, probability) = whisper.guess_language(&utterance.samples)?;
-            match Parakeet::covers(&guess) {
-                true => drop(self.settle_language((guess, probability), utterance)),
-                false => doubtful = true,
-            }
+        // The likelier model goes first, and the other is asked only if it is in doubt.
+        let mut hearing = foreign.then(|| whisper.hear(&utterance.samples)).transpose()?;
+        let still_foreign = |hearing: &mut Hearing| {
+            let (guess, probability) = hearing.language();
+            self.pinned || (probability >= SURE && self.language() == Some(&guess))
+        };
+        if let Some((hearing, language)) = hearing.take_if(still_foreign).zip(self.language()) {
+            return hearing.transcribe(language, utterance.clear);
         }
-        if doubtful || !covered(self.language()) {
-            let hearing = whisper.hear(&utterance.samples)?;
-            let language = self.settle_language(hearing.language(), utterance);
-            if !Parakeet::covers(&language) {
-                return hearing.transcribe(&language);
-            }
+        let reading = insist(parakeet, utterance)?;
+        // Whisper takes some accents for Welsh or Malay, so it cannot overrule a fluent reading.
+        if self.trusts(&reading, utterance) && (!foreign || utterance.speech.len() >= LONG_ENOUGH) {
+            self.language.take_if(|_| foreign);
+            self.parakeet_understood = true;
+            return Ok(reading.text);
         }
-        let text = insist(parakeet, &utterance.samples)?;
+        let hearing = hearing.map_or_else(|| whisper.hear(&utterance.samples), Ok)?;
+        let (language, text) = (self.settle_language(hearing.language(), utterance), reading.text);
+        if !Parakeet::covers(&language) {
+            return hearing.transcribe(&language, utterance.clear);
+        }
         // Whisper invents words for a cough, so it only gets a blank that is too long for one.
         let lost = text.is_empty() && utterance.speech.len() >= SAMPLE_RATE;
-        if lost || self.language().is_some_and(|language| in_wrong_alphabet(&text, language)) {
-            return self.by_whisper(whisper, utterance);
+        if lost || in_wrong_alphabet(&text, &language) {
+            return hearing.transcribe(&language, utterance.clear);
         }
-        Ok(text)
+        // A doubtful sound counts as words only if both models hear some.
+        let confirmed = utterance.clear || says_something(&hearing.transcribe(&language, false)?);
+        Ok(if confirmed { text } else { String::new() })
+    }
+
+    /// Whether Parakeet's reading can stand without a second opinion. For a language that it
+    /// lacks, it gives few tokens and is unsure of them.
+    fn trusts(&self, reading: &Reading, utterance: &Utterance) -> bool {
+        let rate = reading.tokens as f64 / seconds_of(utterance.speech.len());
+        let fluent = reading.mean_log_probability > FLUENT && rate > FLUENT_TOKENS_PER_SECOND;
+        let plausible = !reading.text.is_empty()
+            && !in_wrong_alphabet(&reading.text, self.language().unwrap_or("en"));
+        utterance.clear && plausible && (fluent || self.pinned)
     }
 
     fn by_whisper(&mut self, whisper: &Whisper, utterance: &Utterance) -> Result<String> {
         let hearing = whisper.hear(&utterance.samples)?;
         let language = self.settle_language(hearing.language(), utterance);
-        hearing.transcribe(&language)
+        hearing.transcribe(&language, utterance.clear)
     }
 
     /// The language to use for an utterance. A word or two is too little to change it on.
@@ -95,23 +126,37 @@ impl Recognizer {
         (guess, probability): (String, f32),
         utterance: &Utterance,
     ) -> String {
-        let needed = if utterance.speech.len() >= 3 * SAMPLE_RATE / 2 { 0.8 } else { 0.97 };
+        let needed = if utterance.speech.len() >= LONG_ENOUGH { SURE } else { 0.97 };
         if !self.pinned && probability >= needed {
             self.language = Some(guess.clone());
         }
-        let unfounded = if probability >= 0.5 { guess } else { "en".into() };
+        let unfounded =
+            if probability >= 0.5 && (Parakeet::covers(&guess) || !self.parakeet_understood) {
+                guess
+            } else {
+                "en".into()
+            };
         self.language.clone().unwrap_or(unfounded)
     }
 }
 
 /// Parakeet now and then gives nothing for clear speech; with silence around it, it usually does.
-fn insist(parakeet: &Parakeet, audio: &[f32]) -> Result<String> {
-    let text = parakeet.transcribe(audio)?;
-    if !text.is_empty() {
-        return Ok(text);
+fn insist(parakeet: &Parakeet, utterance: &Utterance) -> Result<Reading> {
+    let reading = parakeet.transcribe(&utterance.samples)?;
+    if !reading.text.is_empty() || !utterance.clear {
+        return Ok(reading);
     }
     let silence = [0.0; SAMPLE_RATE / 2];
-    parakeet.transcribe(&[&silence, audio, &silence].concat())
+    parakeet.transcribe(&[&silence, &utterance.samples[..], &silence].concat())
+}
+
+/// A lone "um" is what a model makes of a sound that is no word. "Mm-hmm" is an answer, and stays.
+fn says_something(text: &str) -> bool {
+    let mut words =
+        text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    words.any(|word| {
+        !matches!(word.to_lowercase().as_str(), "" | "um" | "uh" | "mm" | "hm" | "hmm" | "ah")
+    })
 }
 
 /// Parakeet picks its own language, and on a short utterance it may pick Russian for English.

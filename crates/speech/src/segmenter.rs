@@ -8,6 +8,8 @@ use sotto_protocol::{SAMPLE_RATE, samples_in, seconds_of};
 pub(crate) const FRAME: usize = 512;
 const SPEECH_STARTS: f32 = 0.5;
 const SPEECH_CONTINUES: f32 = 0.3;
+/// Speech nearly always gets here; a beat of music or a knock on the desk does not.
+const CLEARLY_SPEECH: f32 = 0.95;
 /// Kept before the detector fires, since it needs a syllable to be sure.
 const PRE_ROLL: usize = 12 * FRAME;
 const POST_ROLL: usize = 10 * FRAME;
@@ -44,6 +46,8 @@ pub struct Utterance {
     pub samples: Vec<f32>,
     /// From the first voiced frame to the last.
     pub speech: Range<usize>,
+    /// The detector was in no doubt that this is a voice.
+    pub clear: bool,
 }
 
 impl Utterance {
@@ -63,15 +67,16 @@ impl Segmenter {
         Self { pace, current: Utterance { start, ..Utterance::default() } }
     }
 
-    /// The utterance being spoken, once it is long enough to be sure to end as one.
+    /// The utterance being spoken, once it is clearly one.
     pub fn open(&self) -> Option<&Utterance> {
-        Some(&self.current).filter(|current| current.speech.len() >= SHORTEST)
+        Some(&self.current).filter(|current| current.clear && current.speech.len() >= SHORTEST)
     }
 
     pub fn push(&mut self, frame: &[f32], probability: f32) -> Option<Utterance> {
         let current = &mut self.current;
         let at = current.end();
         current.samples.extend_from_slice(frame);
+        current.clear |= probability >= CLEARLY_SPEECH;
         if current.speech.is_empty() {
             if probability >= SPEECH_STARTS {
                 current.speech = at..current.end();
@@ -92,8 +97,9 @@ impl Segmenter {
     /// Ends the open utterance, if there is one.
     pub fn finish(&mut self) -> Option<Utterance> {
         let speech = std::mem::take(&mut self.current.speech);
+        let clear = std::mem::take(&mut self.current.clear);
         let cut = (speech.end + POST_ROLL).min(self.current.end());
-        (speech.len() >= SHORTEST).then(|| Utterance { speech, ..self.split_at(cut) })
+        (speech.len() >= SHORTEST).then(|| Utterance { speech, clear, ..self.split_at(cut) })
     }
 
     fn cut_unbroken_speech(&mut self) -> Utterance {
@@ -113,7 +119,7 @@ impl Segmenter {
     fn split_at(&mut self, position: usize) -> Utterance {
         let start = std::mem::replace(&mut self.current.start, position);
         let samples = self.current.samples.drain(..position - start).collect();
-        Utterance { start, samples, speech: 0..0 }
+        Utterance { start, samples, speech: 0..0, clear: self.current.clear }
     }
 }
 

@@ -34,7 +34,7 @@ impl<H: Host> Job<'_, H> {
         let signal = |item: &Value| {
             let priority =
                 item["priority"].as_u64().or_else(|| text(item, "priority").parse().ok());
-            Some(Signal {
+            Some(StrategicSignal {
                 section: text(item, "section").replace(' ', "_").parse().ok()?,
                 priority: priority.and_then(|rank| rank.try_into().ok()).filter(|rank| *rank > 0),
                 point: points::read(item, scene, &transcript)?,

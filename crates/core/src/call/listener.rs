@@ -119,7 +119,7 @@ impl<'a> Ear<'a> {
 
     fn hand_over(&mut self, until: usize, utterance: Option<Utterance>) {
         let (status, waiting) = (&self.outlets.status, usize::from(utterance.is_some()));
-        if let Some(utterance) = &utterance {
+        if let Some(utterance) = utterance.as_ref().filter(|utterance| utterance.clear) {
             self.caption(utterance, true);
         }
         let span = std::mem::replace(&mut self.handed_over, until)..until;

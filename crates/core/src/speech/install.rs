@@ -72,16 +72,19 @@ impl Core {
         self.announce_models();
     }
 
+    /// Gets ONNX Runtime unless a working one is there. True if it had to.
+    pub async fn install_runtime(&self) -> Result<bool> {
+        let needed = self.models.runtime().is_err();
+        // A library that the user pointed to is theirs to replace.
+        if needed && std::env::var_os("ORT_DYLIB_PATH").is_none() {
+            install_runtime(&self.paths.runtime).await?;
+        }
+        self.models.runtime().map(|_| needed)
+    }
+
     /// True if anything had to be done.
     async fn install(&self, model: &'static LocalSpec, from: Option<&Path>) -> Result<bool> {
-        let needs_runtime = self.models.runtime().is_err();
-        if needs_runtime {
-            // A library that the user pointed to is theirs to replace.
-            if std::env::var_os("ORT_DYLIB_PATH").is_none() {
-                install_runtime(&self.paths.runtime).await?;
-            }
-            self.models.runtime()?;
-        }
+        let needs_runtime = self.install_runtime().await?;
         let beside = |suffix: &str| self.models.folder(&format!("{}.{suffix}", model.id));
         let (target, lock, downloads, building) =
             (self.models.folder(&model.id), beside("lock"), beside("download"), beside("building"));

@@ -1,29 +1,18 @@
 //! Greedy token-and-duration decoding: each step gives a token and how many frames to skip.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use parking_lot::Mutex;
-use serde::Deserialize;
+
 use sotto_protocol::Result;
 
 use crate::runtime::{Network, floats, tensor};
-use crate::{Runtime, best, read_json};
+use crate::{Runtime, best, log_probability, vocabulary};
 
 /// The width of encoded frames, predictions and LSTM state.
 pub(super) const JOINT_WIDTH: usize = 640;
 const BLANK: usize = 8192;
 const MOST_TOKENS_PER_FRAME: usize = 10;
-
-#[derive(Deserialize)]
-struct TokenizerFile {
-    model: Vocabulary,
-}
-
-#[derive(Deserialize)]
-struct Vocabulary {
-    vocab: HashMap<String, usize>,
-}
 
 pub(super) struct Decoder {
     predictor: Mutex<Network>,
@@ -36,6 +25,7 @@ pub(super) struct Decoder {
 pub(super) struct Token {
     pub id: usize,
     pub frame: usize,
+    pub log_probability: f32,
 }
 
 /// What has been decoded so far, and all that is needed to go on from there.
@@ -50,13 +40,10 @@ pub(super) struct Hypothesis {
 
 impl Decoder {
     pub fn load(runtime: &Runtime, folder: &Path) -> Result<Self> {
-        let tokenizer: TokenizerFile = read_json(folder, "tokenizer.json")?;
-        let mut pieces = vec![String::new(); BLANK];
-        for (piece, id) in tokenizer.model.vocab {
-            if id < BLANK && !piece.starts_with('<') {
-                pieces[id] = piece.replace('▁', " ");
-            }
-        }
+        let text = |piece: String| {
+            if piece.starts_with('<') { String::new() } else { piece.replace('▁', " ") }
+        };
+        let pieces = vocabulary::pieces(folder, BLANK)?.into_iter().map(text).collect();
         Ok(Self {
             predictor: runtime.open(&folder.join("predictor.onnx"))?.into(),
             joint: runtime.open(&folder.join("joint.onnx"))?.into(),
@@ -89,7 +76,11 @@ impl Decoder {
             let (tokens, durations) = floats(&outputs[0])?.split_at(BLANK + 1);
             let (id, mut duration) = (best(tokens), best(durations));
             if id != BLANK {
-                hypothesis.tokens.push(Token { id, frame: hypothesis.frame });
+                hypothesis.tokens.push(Token {
+                    id,
+                    frame: hypothesis.frame,
+                    log_probability: log_probability(tokens, id),
+                });
                 self.predict(&mut hypothesis, id)?;
             }
             on_this_frame += 1;

@@ -46,6 +46,12 @@ pub struct Parakeet {
 /// Each layer's keys, values and convolution input for frames that were encoded earlier.
 struct Cache(Vec<Vec<f32>>);
 
+pub(crate) struct Reading {
+    pub text: String,
+    pub tokens: usize,
+    pub mean_log_probability: f32,
+}
+
 struct Encoded {
     frames: DynValue,
     /// What these frames would add to the cache, in its order.
@@ -75,12 +81,14 @@ impl Parakeet {
     }
 
     /// The text of up to 30 s of speech.
-    pub fn transcribe(&self, audio: &[f32]) -> Result<String> {
+    pub(crate) fn transcribe(&self, audio: &[f32]) -> Result<Reading> {
         let mel = self.log_mel(audio, 0..audio.len() / HOP);
         let frames = self.subsample(&mel, 0)?;
         let encoded = self.encode(&frames, &Cache::empty(), Purpose::Entry)?;
         let heard = self.decoder.decode(self.decoder.start()?, floats(&encoded.frames)?, 0)?;
-        Ok(self.decoder.text(&heard))
+        let sum: f32 = heard.tokens.iter().map(|token| token.log_probability).sum();
+        let (text, tokens) = (self.decoder.text(&heard), heard.tokens.len());
+        Ok(Reading { text, tokens, mean_log_probability: sum / tokens.max(1) as f32 })
     }
 
     fn log_mel(&self, audio: &[f32], frames: Range<usize>) -> Vec<f32> {

@@ -6,9 +6,9 @@ use ndarray::{Array1, Axis, concatenate};
 use sotto_protocol::Result;
 
 use super::{HEAD, Shape};
-use crate::read_json;
 use crate::onnx::Attribute::{Int, Ints};
 use crate::onnx::{ElementType, Graph, Value, Weights, keep};
+use crate::read_json;
 
 pub(crate) fn convert(source: &Path, target: &Path) -> Result<()> {
     let (weights, shape) = (Weights::open(source)?, read_json(source, "config.json")?);

@@ -10,11 +10,11 @@ pub(crate) use convert::convert;
 use ort::value::DynValue;
 use parking_lot::Mutex;
 use serde::Deserialize;
-use sotto_protocol::{Context, ErrorCode, Result, SAMPLE_RATE, seconds_of};
+use sotto_protocol::{Result, SAMPLE_RATE, seconds_of};
 
 use crate::mel::{HOP, MelFilters};
 use crate::runtime::{Input, Network, failed, floats, tensor};
-use crate::{Runtime, best, read_json};
+use crate::{Runtime, best, read_json, vocabulary};
 
 const HEAD: usize = 64;
 const FULL_WINDOW: usize = 30 * SAMPLE_RATE;
@@ -59,7 +59,7 @@ pub struct Whisper {
     decoder: Mutex<Network>,
     shape: Shape,
     vocabulary: Vocabulary,
-    tokenizer: tokenizers::Tokenizer,
+    pieces: Vec<String>,
 }
 
 /// An encoded utterance with the decoder just past the start token.
@@ -82,25 +82,20 @@ struct Attempt {
 
 impl Whisper {
     pub fn load(runtime: &Runtime, folder: &Path) -> Result<Self> {
+        let vocabulary: Vocabulary = read_json(folder, "generation_config.json")?;
         Ok(Self {
             filters: MelFilters::whisper(),
             encoder: runtime.open(&folder.join("encoder.onnx"))?.into(),
             decoder: runtime.open(&folder.join("decoder.onnx"))?.into(),
             shape: read_json(folder, "config.json")?,
-            vocabulary: read_json(folder, "generation_config.json")?,
-            tokenizer: tokenizers::from_file(folder.join("tokenizer.json"))
-                .context(ErrorCode::Model, "Whisper's vocabulary is damaged")?,
+
+            pieces: vocabulary::pieces(folder, vocabulary.eos_token_id)?,
+            vocabulary,
         })
     }
 
     pub(crate) fn hear<'a>(&'a self, audio: &'a [f32]) -> Result<Hearing<'a>> {
         self.hear_within(audio, (audio.len() + PADDING).min(FULL_WINDOW))
-    }
-
-    /// The likeliest language and its probability, from a short and therefore cheap listen.
-    pub(crate) fn guess_language(&self, audio: &[f32]) -> Result<(String, f32)> {
-        let opening = &audio[..audio.len().min(6 * SAMPLE_RATE)];
-        Ok(self.hear_within(opening, opening.len() + 2 * SAMPLE_RATE)?.language())
     }
 
     fn hear_within<'a>(&'a self, audio: &'a [f32], window: usize) -> Result<Hearing<'a>> {
@@ -134,19 +129,27 @@ impl Hearing<'_> {
         (code.to_owned(), probability.unwrap_or(0.0) / all)
     }
 
-    pub fn transcribe(mut self, language: &str) -> Result<String> {
+    /// Whisper finds words in any sound, so unless the voice was `clear` it must be sure of them.
+    pub fn transcribe(mut self, language: &str, clear: bool) -> Result<String> {
         let mut attempt = self.decode(language)?;
-        if (!attempt.ended || attempt.mean_log_probability < UNSURE) && self.window < FULL_WINDOW {
+        if (!attempt.ended || attempt.mean_log_probability < UNSURE)
+            && self.window < FULL_WINDOW
+            && clear
+        {
             self = self.model.hear_within(self.audio, FULL_WINDOW)?;
             attempt = self.decode(language)?;
         }
         let no_speech = self.opening[self.model.vocabulary.no_timestamps_token_id - 1];
-        if no_speech > PROBABLY_SILENT && attempt.mean_log_probability < UNSURE {
+        let (silent, unsure) = (no_speech > PROBABLY_SILENT, attempt.mean_log_probability < UNSURE);
+        if (silent && unsure) || (!clear && (silent || unsure)) {
             return Ok(String::new());
         }
-        let tokens: Vec<u32> = attempt.tokens.iter().map(|token| *token as u32).collect();
-        let text = self.model.tokenizer.decode(&tokens, &Default::default()).map_err(failed)?;
-        Ok(text.trim().replace(char::REPLACEMENT_CHARACTER, ""))
+        let bytes: Vec<u8> = attempt
+            .tokens
+            .iter()
+            .flat_map(|token| vocabulary::spelt_bytes(&self.model.pieces[*token]))
+            .collect();
+        Ok(String::from_utf8_lossy(&bytes).trim().replace(char::REPLACEMENT_CHARACTER, ""))
     }
 
     fn decode(&mut self, language: &str) -> Result<Attempt> {
@@ -166,10 +169,7 @@ impl Hearing<'_> {
                 scores.get_mut(*banned).into_iter().for_each(|score| *score = f32::NEG_INFINITY);
             }
             let token = best(&scores);
-            // Tokens this far behind add nothing to the sum, and there are 50,000 of them.
-            let contenders =
-                scores.iter().map(|score| score - scores[token]).filter(|gap| *gap > -12.0);
-            log_probability -= contenders.map(f32::exp).sum::<f32>().ln();
+            log_probability += crate::log_probability(&scores, token);
             ended = token == vocabulary.eos_token_id;
             if ended {
                 break;

@@ -1,0 +1,43 @@
+use std::process::{Command, Stdio};
+
+use crate::{Process, eventually, free_port};
+
+/// A real `llama-server` with the tiny test model, which it calls `smol`.
+pub struct Llama {
+    pub url: String,
+    _server: Process,
+}
+
+impl Llama {
+    pub async fn start(context: usize) -> Self {
+        let model = std::env::var("SOTTO_TEST_MODEL").expect("scripts/test sets SOTTO_TEST_MODEL");
+        let (port, context) = (free_port().to_string(), context.to_string());
+        let mut command = Command::new("llama-server");
+        command.args([
+            "-m",
+            &model,
+            "--alias",
+            "smol",
+            "--host",
+            "127.0.0.1",
+            "--port",
+            &port,
+            "-c",
+            &context,
+            "-np",
+            "1",
+            "--seed",
+            "1",
+        ]);
+        let server = Process::start(command.stdout(Stdio::null()).stderr(Stdio::null()));
+        let (url, client) = (
+            format!("http://127.0.0.1:{port}"),
+            reqwest::Client::builder().no_proxy().build().unwrap(),
+        );
+        eventually("llama-server", async || {
+            client.get(format!("{url}/health")).send().await.ok()?.error_for_status().ok()
+        })
+        .await;
+        Self { url, _server: server }
+    }
+}

@@ -1,0 +1,195 @@
+//! The real window on a virtual display, driven through WebKit's own WebDriver.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use fantoccini::elements::Element;
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use serde_json::json;
+
+use crate::{Process, Sandbox, eventually, free_port, program};
+
+/// A display, and optionally a session bus with an unlocked keyring.
+pub struct Desktop(Vec<Process>);
+
+fn start_and_read_line(command: &mut Command) -> (Process, String) {
+    let (mut process, mut line) =
+        (Process::start(command.stdout(Stdio::piped()).stderr(Stdio::null())), String::new());
+    BufReader::new(process.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    (process, line.trim().to_owned())
+}
+
+impl Desktop {
+    pub fn start(sandbox: &mut Sandbox) -> Self {
+        let (server, number) = start_and_read_line(Command::new("Xvfb").args([
+            "-displayfd",
+            "1",
+            "-screen",
+            "0",
+            "1440x1000x24",
+            "-nolisten",
+            "tcp",
+        ]));
+        sandbox.set_variable("DISPLAY", format!(":{number}"));
+        Self(vec![server])
+    }
+
+    pub fn add_keyring(&mut self, sandbox: &mut Sandbox) {
+        let (bus, address) = start_and_read_line(sandbox.command("dbus-daemon").args([
+            "--session",
+            "--nofork",
+            "--print-address",
+        ]));
+        sandbox.set_variable("DBUS_SESSION_BUS_ADDRESS", address);
+        let mut keyring = sandbox.command("gnome-keyring-daemon");
+        keyring
+            .args(["--foreground", "--unlock", "--components=secrets"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let mut keyring = Process(keyring.spawn().unwrap());
+        keyring.0.stdin.take().unwrap().write_all(b"for this test").unwrap();
+        self.0.extend([keyring, bus]);
+    }
+}
+
+pub struct Window {
+    client: Client,
+    driver: Process,
+    display: std::ffi::OsString,
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        // The app is the driver's child, and would outlive it.
+        let _ =
+            Command::new("pkill").args(["-KILL", "-P", &self.driver.0.id().to_string()]).status();
+    }
+}
+
+impl Window {
+    pub async fn open(sandbox: &Sandbox) -> Self {
+        let port = free_port();
+        let mut driver = sandbox.command("WebKitWebDriver");
+        let driver = Process::start(
+            driver
+                .arg(format!("--port={port}"))
+                .env("TAURI_WEBVIEW_AUTOMATION", "true")
+                .stderr(Stdio::null()),
+        );
+        eventually("WebKitWebDriver", async || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).ok()
+        })
+        .await;
+        let options = [(
+            "webkitgtk:browserOptions".to_owned(),
+            json!({"binary": program("sotto-desktop"), "args": []}),
+        )];
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        let client = builder
+            .capabilities(options.into_iter().collect())
+            .connect(&format!("http://127.0.0.1:{port}"))
+            .await
+            .unwrap();
+        Self { client, driver, display: sandbox.variable("DISPLAY") }
+    }
+
+    pub async fn reload(&self) {
+        self.client.refresh().await.unwrap();
+    }
+
+    pub async fn script(&self, script: &str) -> serde_json::Value {
+        self.client.execute(script, Vec::new()).await.unwrap()
+    }
+
+    /// The text of everything that a CSS selector matches now.
+    pub async fn text(&self, selector: &str) -> String {
+        let script = format!(
+            "return [...document.querySelectorAll({selector:?})].map(e => e.innerText).join('\\n')"
+        );
+        self.script(&script).await.as_str().unwrap().to_owned()
+    }
+
+    /// Waits until what the selector matches holds `words`, in any case.
+    pub async fn see(&self, selector: &str, words: &str) {
+        let (began, wanted) = (std::time::Instant::now(), words.to_lowercase());
+        while !self.text(selector).await.to_lowercase().contains(&wanted) {
+            assert!(
+                began.elapsed() < crate::PATIENCE,
+                "no \"{words}\" in {selector}; the window shows:\n{}",
+                self.text("body").await
+            );
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+
+    /// Retries, because an element may not be there yet or may just have been rendered anew.
+    async fn act<T>(
+        &self,
+        path: &str,
+        action: impl AsyncFn(Element) -> Result<T, fantoccini::error::CmdError>,
+    ) -> T {
+        eventually(path, async || {
+            action(self.client.find(Locator::XPath(path)).await.ok()?).await.ok()
+        })
+        .await
+    }
+
+    /// Clicks the first control with this name, as a screen reader would give it.
+    pub async fn press(&self, name: &str) {
+        let named = format!(
+            "*[self::button or self::summary][not(@disabled)][normalize-space(.)={name:?} or @aria-label={name:?} or span[1]={name:?}]"
+        );
+        self.act(
+            &format!("(//dialog//{named} | //body[not(.//dialog)]//{named})[1]"),
+            async |element| element.click().await,
+        )
+        .await;
+    }
+
+    /// Replaces a field's text, and then presses Enter or, in a text area, Tab.
+    pub async fn enter(&self, name: &str, text: &str) {
+        let path = format!(
+            "//*[self::input or self::textarea][@aria-label={name:?} or parent::label[normalize-space(text())={name:?}]]"
+        );
+        let fill = async |element: Element| {
+            let confirm =
+                if element.tag_name().await? == "textarea" { '\u{e004}' } else { '\u{e007}' };
+            element.send_keys("\u{e009}a\u{e000}").await?;
+            element.send_keys(&format!("{text}{confirm}")).await
+        };
+        self.act(&path, fill).await;
+    }
+
+    pub async fn choose(&self, name: &str, value: &str) {
+        self.act(
+            &format!("//select[@aria-label={name:?}]/option[@value={value:?}]"),
+            async |option| option.click().await,
+        )
+        .await;
+    }
+
+    /// Checks that every control has a name and nothing overflows sideways. With
+    /// `SOTTO_SCREENSHOTS` set to a folder, also saves the screen there in light and dark.
+    pub async fn inspect(&self, name: &str) {
+        let nameless = "return [...document.querySelectorAll('button, input, select, textarea')]
+            .filter(e => !e.getAttribute('aria-label') && !e.textContent.trim() && !e.closest('label')).map(e => e.outerHTML)";
+        assert_eq!(self.script(nameless).await, json!([]), "on {name}");
+        assert_eq!(
+            self.script("return document.body.scrollWidth <= innerWidth").await,
+            true,
+            "{name} overflows"
+        );
+        let Ok(folder) = std::env::var("SOTTO_SCREENSHOTS") else { return };
+        for theme in ["dark", "light"] {
+            self.script(&format!("document.documentElement.dataset.theme = '{theme}'")).await;
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            // WebDriver's own screenshot waits for a repaint, which an idle page never makes.
+            let mut camera = Command::new("import");
+            camera.args(["-window", "Sotto", &format!("{folder}/{name}-{theme}.png")]);
+            assert!(camera.env("DISPLAY", &self.display).status().expect("ImageMagick").success());
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The agents inside real calls.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use sotto_core::Core;
+use sotto_protocol::*;
+use sotto_tests::*;
+
+fn assign(sandbox: &Sandbox, url: &str) -> String {
+    let model_id = sandbox.sotto(&["endpoint", "add", "own", url]).trim().to_owned();
+    for key in ["agents.all.model", "ask_model"] {
+        sandbox.sotto(&["config", "set", key, &model_id]);
+    }
+    model_id
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_whole_crew_gets_valid_replies_from_a_real_llama_server() {
+    let (sandbox, llama) = (Sandbox::default(), Llama::start(8192).await);
+    assign(&sandbox, &llama.url);
+    sandbox.sotto(&["config", "set", "agents.all.interval_seconds", "5"]);
+    std::fs::write(
+        sandbox.file("range.csv"),
+        "Product,Description\nAcademy,Training for dispatchers\n",
+    )
+    .unwrap();
+    sandbox.sotto(&["offerings", "import", sandbox.file("range.csv").to_str().unwrap()]);
+    let core = Core::open(sandbox.options()).await.unwrap();
+    // With this lens alone, whatever the model finds is work for the specialist.
+    let mut analyst = core.handle(ListAgents {}).await.unwrap().remove(1);
+    analyst.lenses.retain(|lens| lens.key == "opportunity");
+    core.handle(SaveAgent { config: Box::new(analyst) }).await.unwrap();
+
+    let id = core.handle(StartSample { speed: Some(4.0) }).await.unwrap();
+    core.settle().await;
+    core.handle(Ask { meeting_id: id, question: "What does it cost?".into() }).await.unwrap();
+    core.settle().await;
+
+    let meeting = core.handle(GetMeeting { id }).await.unwrap();
+    let stages = &meeting.background.meeting.wrap_up.done;
+    assert!(stages.len() == 4 && stages.iter().all(|stage| stage.error.is_none()), "{stages:?}");
+    assert_eq!(meeting.briefing.unwrap().status, BriefingStatus::Completed);
+    let usage = core.handle(GetUsage { meeting_id: Some(id) }).await.unwrap();
+    for agent in Agent::text_agents() {
+        assert!(
+            usage
+                .by_source
+                .iter()
+                .any(|line| line.name == agent.name() && line.quantities.output_tokens > 0),
+            "{agent}: {usage:?}"
+        );
+    }
+    let spoken: Vec<_> = meeting.entries.iter().map(|entry| entry.text.as_str()).collect();
+    assert!(meeting.insights.iter().all(|card| spoken.join(" ").contains(&card.source_context)));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_unreachable_endpoint_costs_no_entry_and_analyze_brief_and_ask_make_up_for_it() {
+    let (sandbox, model) = (Sandbox::default(), StandIn::start(advice).await);
+    assign(&sandbox, &model.url);
+    sandbox.sotto(&["endpoint", "add", "own", &format!("127.0.0.1:{}", free_port())]);
+    let (code, out, errors) = sandbox.attempt(&["listen", "--sample", "--speed", "8"]);
+    assert!(
+        code == 0
+            && out.contains("by Friday")
+            && errors.contains("Check that the server is running"),
+        "{errors}"
+    );
+    assert_eq!(sandbox.meeting(1)["briefing"]["status"], "error");
+
+    assign(&sandbox, &model.url);
+    assert!(sandbox.sotto(&["analyze", "1"]).contains("Action item: Send the pilot agreement"));
+    assert_eq!(sandbox.sotto(&["analyze", "1", "--json"]), "[]\n");
+    let briefing = sandbox.sotto(&["brief", "1", "--language", "fr"]);
+    assert!(
+        briefing.contains("security report [You]")
+            && briefing.contains("The board may object (unverified)")
+            && !briefing.contains("hates"),
+        "{briefing}"
+    );
+    assert!(model.received("chat").pop().unwrap().json.to_string().contains("in French"));
+    assert!(
+        sandbox.sotto(&["ask", "1", "Was it too dear?"]).contains("sign this week (unverified)")
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_work_after_a_call_resumes_after_a_crash() {
+    let (sandbox, hanging) = (Sandbox::default(), Arc::new(AtomicBool::new(true)));
+    let hangs = hanging.clone();
+    let is_briefing =
+        |request: &Received| request.json["response_format"].to_string().contains("brief_");
+    let model = StandIn::start(move |request| {
+        if is_briefing(request) && hangs.load(Ordering::SeqCst) {
+            Some(crate::providers::endless())
+        } else {
+            advice(request)
+        }
+    })
+    .await;
+    assign(&sandbox, &model.url);
+    let mut call = sandbox.listen(&["--sample", "--speed", "8"]);
+    // Twice, because progress is repeated while a stage takes long.
+    (0..2)
+        .for_each(|_| drop(call.wait_for(&["job_progress", "Writing the briefing", "\"step\":5"])));
+    drop(call);
+
+    hanging.store(false, Ordering::SeqCst);
+    let before = model.received("chat").len();
+    sandbox.sotto(&["doctor", "--repair"]);
+    assert!(model.received("chat")[before..].iter().all(is_briefing));
+    let meeting = sandbox.meeting(1);
+    assert!(
+        meeting["briefing"]["status"] == "completed" && meeting["wrap_up"]["done"][0]["saved"] == 3,
+        "{meeting}"
+    );
+}

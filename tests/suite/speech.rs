@@ -1,0 +1,63 @@
+//! What the real models make of real sound.
+
+use std::path::Path;
+
+use serde_json::Value;
+use sotto_protocol::Track;
+use sotto_tests::*;
+
+const MODELS: [&str; 2] = ["local-whisper-base", "local-parakeet-tdt-0.6b"];
+
+fn transcribe(sandbox: &Sandbox, model: &str, file: &str) -> Value {
+    sandbox.json(&["transcribe", file, "--model", model, "--format", "json"])["entries"].take()
+}
+
+#[test]
+fn both_models_transcribe_the_sample_and_keep_a_one_word_answer_at_its_time() {
+    let sandbox = Sandbox::default();
+    for model in MODELS {
+        let entries = transcribe(&sandbox, model, &sample(Track::System));
+        for phrase in ["opened two new depots", "too expensive for us", "go with the pilot"] {
+            assert!(words_of(&entries).contains(phrase), "{model}: {entries}");
+        }
+        let answer = &entries[2];
+        assert_eq!(answer["text"].as_str().unwrap().trim_end_matches('.'), "No");
+        assert!(answer["end"].as_f64().unwrap() - answer["start"].as_f64().unwrap() < 1.0);
+    }
+}
+
+#[test]
+fn silence_hiss_and_chords_give_no_text() {
+    let sandbox = Sandbox::default();
+    let hiss = (0..80_000_u64).map(|i| (i * i * 7919 % 1009) as f32 / 5000.0 - 0.1);
+    let chords = (0..160_000).map(|i| {
+        let (time, root) = (i as f32 / 16_000.0, [220.0, 262.0, 196.0, 294.0][i / 8000 % 4]);
+        [1.0, 1.26, 1.5, 2.0]
+            .iter()
+            .map(|ratio| (time * root * ratio * std::f32::consts::TAU).sin())
+            .sum::<f32>()
+            * 0.15
+            * (-6.0 * (time % 0.5)).exp()
+    });
+    let file = sandbox
+        .wav("noise.wav", &[0.0; 48_000].into_iter().chain(hiss).chain(chords).collect::<Vec<_>>());
+    for model in MODELS {
+        assert_eq!(words_of(&transcribe(&sandbox, model, &file)), "");
+    }
+}
+
+#[test]
+fn recorded_music_gives_no_text_and_chinese_and_german_are_kept() {
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
+    if !data.exists() {
+        return eprintln!("skipped: there are no recordings in {}", data.display());
+    }
+    let sandbox = Sandbox::default();
+    for model in MODELS {
+        let heard =
+            |file: &str| words_of(&transcribe(&sandbox, model, data.join(file).to_str().unwrap()));
+        assert_eq!(heard("noise/music-jazz.flac") + &heard("noise/city-traffic.flac"), "");
+        assert!(heard("speech/fleurs/fleurs-zh-1883.flac").contains("完工"));
+        assert!(heard("speech/fleurs/fleurs-de-000.ogg").contains("die insel verlassen"));
+    }
+}

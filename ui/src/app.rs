@@ -1,0 +1,180 @@
+//! What the whole window shares, kept current by the core's events.
+
+use crate::ipc;
+use crate::meeting::OpenMeeting;
+use crate::prelude::*;
+use crate::settings::Page;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Route {
+    Home,
+    Meeting(Id),
+    Chat,
+    Settings(Page),
+}
+
+#[derive(Clone, Copy)]
+pub struct App {
+    /// None until the core has answered.
+    pub ready: RwSignal<Option<Result<()>>>,
+    pub route: RwSignal<Route>,
+    live: RwSignal<Snapshot>,
+    pub settings: Memo<Settings>,
+    pub local_models: Memo<Vec<LocalModel>>,
+    pub call: Memo<Option<Call>>,
+    pub agents: Memo<CrewActivity>,
+    pub captions: Memo<PerTrack<String>>,
+    pub seconds: Memo<u64>,
+    pub jobs: Memo<Vec<(Id, Progress)>>,
+    pub levels: RwSignal<PerTrack<f32>>,
+    pub meetings: RwSignal<Vec<Meeting>>,
+    pub model_choices: RwSignal<Vec<ModelChoice>>,
+    pub open: OpenMeeting,
+    pub toast: RwSignal<Option<Toast>>,
+    pub confirmation: RwSignal<Option<Confirmation>>,
+    /// Events that arrive while a snapshot is on its way, to be applied after it.
+    held: StoredValue<Option<Vec<Envelope>>>,
+}
+
+pub fn app() -> App {
+    expect_context()
+}
+
+impl App {
+    pub fn start() -> Self {
+        let live = RwSignal::new(Snapshot::default());
+        let app = Self {
+            ready: RwSignal::new(None),
+            route: RwSignal::new(Route::Home),
+            live,
+            settings: Memo::new(move |_| live.read().settings.clone()),
+            local_models: Memo::new(move |_| live.read().models.clone()),
+            call: Memo::new(move |_| live.read().call.clone()),
+            agents: Memo::new(move |_| live.read().agents.clone()),
+            captions: Memo::new(move |_| live.read().captions.clone()),
+            seconds: Memo::new(move |_| live.read().seconds as u64),
+            jobs: Memo::new(move |_| live.read().jobs.clone()),
+            levels: RwSignal::default(),
+            meetings: RwSignal::default(),
+            model_choices: RwSignal::default(),
+            open: OpenMeeting::default(),
+            toast: RwSignal::default(),
+            confirmation: RwSignal::default(),
+            held: StoredValue::new(Some(Vec::new())),
+        };
+        provide_context(app);
+        spawn_local(async move {
+            ipc::on_event(move |envelope| app.receive(envelope)).await;
+            let synced = app.sync().await;
+            if let Some(call) = app.call.get_untracked() {
+                app.go(Route::Meeting(call.meeting_id));
+            }
+            app.ready.set(Some(synced));
+        });
+        app
+    }
+
+    async fn sync(self) -> Result<()> {
+        self.live.set(ipc::call(GetSnapshot {}).await?);
+        self.meetings.set(ipc::call(ListMeetings {}).await?);
+        let held = self.held.write_value().take();
+        held.into_iter().flatten().for_each(|envelope| self.receive(envelope));
+        Ok(())
+    }
+
+    fn receive(self, envelope: Envelope) {
+        if let Some(held) = &mut *self.held.write_value() {
+            return held.push(envelope);
+        }
+        let (Envelope { seq, event }, expected) = (envelope, self.live.read_untracked().seq + 1);
+        if seq > expected {
+            self.held.set_value(Some(Vec::new()));
+            return spawn_local(async move {
+                let _ = self.sync().await;
+                self.go(self.route.get_untracked());
+            });
+        } else if seq == expected {
+            self.live.update(|live| {
+                live.seq = seq;
+                live.apply(&event);
+            });
+        }
+        match &event {
+            Event::Levels { levels, .. } => self.levels.set(*levels),
+            Event::MeetingChanged { background } => self.meetings.update(|meetings| {
+                meetings.retain(|meeting| meeting.id != background.meeting.id);
+                meetings.push(background.meeting.clone());
+                meetings.sort_by_key(|meeting| std::cmp::Reverse((meeting.started_at, meeting.id)));
+            }),
+            Event::MeetingDeleted { meeting_id } => {
+                self.meetings.write().retain(|meeting| meeting.id != *meeting_id);
+                if self.route.get_untracked() == Route::Meeting(*meeting_id) {
+                    self.go(Route::Home);
+                }
+            }
+            _ => {}
+        }
+        self.open.apply(event);
+    }
+
+    pub fn go(self, route: Route) {
+        if let Route::Meeting(id) = route {
+            self.open.load(id);
+        }
+        self.route.set(route);
+    }
+
+    /// Sends a command; a failure is shown and `then` is not called.
+    pub fn run_then<R: Request + 'static>(self, request: R, then: impl FnOnce(R::Reply) + 'static) {
+        spawn_local(async move {
+            match ipc::call(request).await {
+                Ok(reply) => then(reply),
+                Err(error) => self.complain(&error),
+            }
+        });
+    }
+
+    pub fn run<R: Request + 'static>(self, request: R) {
+        self.run_then(request, drop);
+    }
+
+    pub fn complain(self, error: &Error) {
+        self.toast.set(Some(Toast { text: error.to_string(), is_error: true, undo: None }));
+    }
+
+    pub fn tell(self, text: impl Into<String>) {
+        self.toast.set(Some(Toast { text: text.into(), is_error: false, undo: None }));
+    }
+
+    pub fn set(self, key: &str, value: impl ToString) {
+        self.run(SetSetting { key: key.into(), value: value.to_string() });
+    }
+
+    /// Starts recording, into a planned meeting if one is given.
+    pub fn start_call(self, meeting_id: Option<Id>) {
+        let options = CallOptions { meeting_id, ..CallOptions::default() };
+        self.run_then(StartCall { options }, move |id| self.go(Route::Meeting(id)));
+    }
+
+    pub fn play_sample(self) {
+        self.run_then(StartSample { speed: None }, move |id| self.go(Route::Meeting(id)));
+    }
+
+    pub fn plan_meeting(self) {
+        self.run_then(PlanMeeting { plan: MeetingPlan::default() }, move |id| {
+            self.go(Route::Meeting(id))
+        });
+    }
+
+    pub fn refresh_model_choices(self) {
+        self.run_then(ListModels {}, move |choices| self.model_choices.set(choices));
+    }
+
+    pub fn job(self, meeting_id: Id) -> Option<Progress> {
+        self.jobs
+            .read()
+            .iter()
+            .find(|(id, _)| *id == meeting_id)
+            .map(|(_, progress)| progress.clone())
+    }
+}

@@ -1,0 +1,108 @@
+//! The screen for half an eye, beside a video call.
+
+use super::Title;
+use super::activity::Activity;
+use super::cards::SignalPanel;
+use super::feed::InsightFeed;
+use super::plan::{PlanEditor, TypePicker};
+use super::transcript::Transcript;
+use crate::ipc;
+use crate::prelude::*;
+use crate::settings::AskModelPicker;
+
+#[component]
+pub fn CallScreen() -> impl IntoView {
+    let (app, editing) = (app(), RwSignal::new(false));
+    let call = Memo::new(move |_| app.call.get().unwrap_or_default());
+    let (paused, muted) =
+        (Memo::new(move |_| call.read().paused), Memo::new(move |_| call.read().muted));
+    let meter = move |track: Track, icon| {
+        view! {
+            <span class="row"><Icon icon /><Bar kind="meter" label=track.label() value=Signal::derive(move || if paused.get() { 0.0 } else { app.levels.read()[track] }) /></span>
+        }
+    };
+    let notices = Memo::new(move |_| call.read().health.notices.clone());
+    let has_signals = move || {
+        app.agents
+            .read()
+            .get(&Agent::StrategicSignals)
+            .is_some_and(|agent| agent.hindrance.is_none())
+            || !app.open.signals.read().current.is_empty()
+    };
+    let state = move || match (paused.get(), muted.get()) {
+        (true, _) => "Paused",
+        (_, true) => "Recording, muted",
+        _ => "Recording",
+    };
+    view! {
+        <header class="bar">
+            <Title />
+            <TypePicker />
+            <IconButton icon=icon::LuPencil label="Context, people, directives and documents" on:click=move |_| editing.set(true) />
+            <Button kind="quiet" label="End without briefing" on:click=move |_| app.run(EndCall { briefing: false }) />
+            <Button kind="danger" icon=icon::LuSquare label="End call" on:click=move |_| app.run(EndCall { briefing: true }) />
+        </header>
+        <div class="status">
+            <span class="row timer" class:paused=paused><span class="dot"></span><b>{move || clock(app.seconds.get() as f64)}</b>{state}</span>
+            {meter(Track::Mic, icon::LuMic)}
+            {meter(Track::System, icon::LuVolume2)}
+            <span class="row tight">
+                <IconButton icon=icon::LuMicOff label="Mute my microphone in Sotto" pressed=muted on:click=move |_| app.run(MuteCall { muted: !muted.get_untracked() }) />
+                <IconButton icon=icon::LuPause label="Pause recording" pressed=paused on:click=move |_| app.run(PauseCall { paused: !paused.get_untracked() }) />
+            </span>
+            <Activity />
+        </div>
+        <Show when=has_signals><SignalPanel /></Show>
+        <div class="columns">
+            <section class="column">
+                <Transcript live=true />
+                <div class="notices">{move || notices.get().into_iter().map(|notice| view! { <Problem error=notice.error calm=!notice.degraded /> }).collect_view()}</div>
+            </section>
+            <section class="column"><InsightFeed live=true /></section>
+        </div>
+        <CommandBar />
+        <Show when=move || editing.get()>
+            <Dialog title="About this meeting" wide=true on_close=move || editing.set(false)><PlanEditor /></Dialog>
+        </Show>
+    }
+}
+
+#[component]
+fn CommandBar() -> impl IntoView {
+    let (app, draft, waiting, directing) =
+        (app(), RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(false));
+    let send = move || {
+        let (meeting_id, text, is_directive) =
+            (app.open.id(), draft.get_untracked(), directing.get_untracked());
+        waiting.set(true);
+        spawn_local(async move {
+            let sent = match is_directive {
+                true => ipc::call(SaveDirective {
+                    meeting_id,
+                    directive: Directive { id: 0, text, active: true },
+                })
+                .await
+                .map(|()| app.tell("The agents will follow this from their next run.")),
+                false => ipc::call(Ask { meeting_id, question: text }).await.map(drop),
+            };
+            match sent {
+                Ok(()) => drop(draft.try_set(String::new())),
+                Err(error) => app.complain(&error),
+            }
+            waiting.try_set(false);
+        });
+    };
+    let placeholder = Signal::derive(move || {
+        if directing.get() { "Tell the agents what to watch for" } else { "Ask about this call" }
+            .to_owned()
+    });
+    view! {
+        <Composer draft waiting placeholder on_send=send>
+            <Show when=move || !directing.get()><AskModelPicker /></Show>
+            <span class="segmented" role="group" aria-label="Mode">
+                <Choice class="chip" label="Chat" chosen=Signal::derive(move || !directing.get()) on:click=move |_| directing.set(false) />
+                <Choice class="chip" label="Directive" chosen=directing on:click=move |_| directing.set(true) />
+            </span>
+        </Composer>
+    }
+}

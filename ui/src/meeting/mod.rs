@@ -1,0 +1,83 @@
+//! One meeting: before, during and after its call.
+
+mod activity;
+mod after;
+mod briefing;
+mod call;
+mod cards;
+mod feed;
+mod highlights;
+mod open;
+mod plan;
+mod transcript;
+
+use crate::prelude::*;
+pub use open::OpenMeeting;
+pub use plan::DOCUMENT_TYPES;
+
+#[derive(Clone, PartialEq)]
+enum Phase {
+    Loading,
+    Failed(Error),
+    Planned,
+    Live,
+    Over,
+}
+
+#[component]
+pub fn MeetingScreen(id: Id) -> impl IntoView {
+    let app = app();
+    let phase = Memo::new(move |_| match app.open.loaded.get() {
+        None => Phase::Loading,
+        Some(Err(error)) => Phase::Failed(error),
+        _ if app.call.read().as_ref().is_some_and(|call| call.meeting_id == id) => Phase::Live,
+        _ if app.open.background.read().meeting.status == MeetingStatus::Planned => Phase::Planned,
+        _ => Phase::Over,
+    });
+    move || {
+        match phase.get() {
+        Phase::Loading => view! { <div class="empty"><Working text="Opening…" /></div> }.into_any(),
+        Phase::Failed(error) => view! { <Empty icon=icon::LuTriangleAlert title="This meeting could not be opened" text=error.to_string() /> }.into_any(),
+        Phase::Live => view! { <call::CallScreen /> }.into_any(),
+        Phase::Over => view! { <after::AfterCall /> }.into_any(),
+        Phase::Planned => view! {
+            <header class="bar">
+                <Title />
+                <DeleteButton />
+                <Button kind="primary" icon=icon::LuMic label="Start this call" on:click=move |_| app.start_call(Some(id)) />
+            </header>
+            <div class="scroll"><div class="page">
+                <p class="lead">"All of this is optional, and helps the agents give better advice."</p>
+                <plan::PlanEditor />
+            </div></div>
+        }
+        .into_any(),
+    }
+    }
+}
+
+#[component]
+fn Title() -> impl IntoView {
+    let app = app();
+    let title = Signal::derive(move || app.open.background.read().meeting.plan.title.clone());
+    view! { <h1 class="title"><TextField label="Title" value=title on_change=move |title| plan::edit(app, |plan| plan.title = title) /></h1> }
+}
+
+#[component]
+fn DeleteButton() -> impl IntoView {
+    let app = app();
+    let ask = move |_| {
+        let Meeting { id, plan, .. } = app.open.background.get_untracked().meeting;
+        let text = format!(
+            "The recording, transcript and insights of \"{}\" will be erased from this machine. This cannot be undone.",
+            plan.title
+        );
+        app.confirmation.set(Confirmation::ask(
+            "Delete this meeting?",
+            text,
+            "Delete",
+            move || app.run(DeleteMeeting { id }),
+        ));
+    };
+    view! { <IconButton icon=icon::LuTrash2 label="Delete meeting" on:click=ask /> }
+}

@@ -1,0 +1,123 @@
+//! The meeting on screen, loaded once and then kept current by events.
+
+use crate::ipc;
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Default)]
+pub struct OpenMeeting {
+    id: StoredValue<Id>,
+    /// None while loading.
+    pub loaded: RwSignal<Option<Result<()>>>,
+    pub background: RwSignal<Background>,
+    pub entries: RwSignal<Vec<Entry>>,
+    pub insights: RwSignal<Vec<Insight>>,
+    pub highlights: RwSignal<Vec<Highlight>>,
+    pub signals: RwSignal<Signals>,
+    pub briefing: RwSignal<Option<Briefing>>,
+    /// The entry that a quote was followed to.
+    pub revealed: RwSignal<Option<Id>>,
+    /// Events that arrive while loading. Each is safe to apply twice.
+    held: StoredValue<Option<Vec<Event>>>,
+}
+
+impl OpenMeeting {
+    pub fn id(self) -> Id {
+        self.id.get_value()
+    }
+
+    pub fn load(self, id: Id) {
+        if self.id() != id {
+            self.id.set_value(id);
+            self.loaded.set(None);
+        }
+        self.revealed.set(None);
+        self.held.set_value(Some(Vec::new()));
+        spawn_local(async move {
+            let reply = ipc::call(GetMeeting { id }).await;
+            if self.id() != id {
+                return;
+            }
+            let loaded = reply.map(|detail| {
+                self.background.set(detail.background);
+                self.entries.set(detail.entries);
+                self.insights.set(detail.insights);
+                self.highlights.set(detail.highlights);
+                self.signals.set(detail.signals);
+                self.briefing.set(detail.briefing);
+            });
+            let held = self.held.write_value().take();
+            held.into_iter().flatten().for_each(|event| self.apply(event));
+            self.loaded.set(Some(loaded));
+        });
+    }
+
+    pub fn apply(self, event: Event) {
+        if let Some(held) = &mut *self.held.write_value() {
+            return held.push(event);
+        }
+        match event {
+            Event::EntryAdded { meeting_id, entry, highlights }
+                if meeting_id == self.id() && self.entry(entry.id).is_none() =>
+            {
+                self.entries.update(|all| {
+                    all.insert(all.partition_point(|known| known.start <= entry.start), entry)
+                });
+                self.highlights.update(|all| {
+                    all.extend(highlights);
+                    all.sort_by(|a, b| a.start.total_cmp(&b.start));
+                });
+            }
+            Event::InsightAdded { insight }
+            | Event::InsightUpdated { insight }
+            | Event::InsightElevated { insight, .. }
+            | Event::QuestionAnswered { insight }
+                if insight.meeting_id == self.id() =>
+            {
+                self.insights.update(|all| {
+                    match all.iter_mut().find(|known| known.id == insight.id) {
+                        Some(known) => *known = insight,
+                        None => all.push(insight),
+                    }
+                });
+            }
+            Event::SynthesisUpdated { meeting_id, signals, briefing }
+                if meeting_id == self.id() =>
+            {
+                self.signals.set(signals);
+                self.briefing.set(briefing);
+            }
+            Event::MeetingChanged { background } if background.meeting.id == self.id() => {
+                self.background.set(*background)
+            }
+            _ => {}
+        }
+    }
+
+    pub fn entry(self, id: Id) -> Option<Entry> {
+        self.entries.read_untracked().iter().rev().find(|entry| entry.id == id).cloned()
+    }
+
+    /// A speaker's current name.
+    pub fn speaker_name(self, id: Id) -> String {
+        self.background
+            .read()
+            .speakers
+            .iter()
+            .find(|speaker| speaker.id == id)
+            .map(|speaker| speaker.name.clone())
+            .unwrap_or_default()
+    }
+
+    pub fn meeting_type(self) -> MeetingType {
+        self.background.read().meeting.plan.meeting_type
+    }
+
+    pub fn is_dismissed(self, id: Id) -> bool {
+        self.insights.read().iter().any(|insight| insight.id == id && insight.dismissed)
+    }
+
+    /// Scrolls the transcript to an entry and marks it.
+    pub fn reveal(self, entry_id: Id) {
+        self.revealed.set(Some(entry_id));
+    }
+}

@@ -1,0 +1,56 @@
+mod agents;
+mod audio;
+mod connections;
+mod knowledge;
+mod lenses;
+mod local_models;
+mod model_picker;
+mod privacy;
+mod theme;
+
+pub use audio::{DeviceSettings, LanguageSetting, language_options};
+pub use connections::ConnectionList;
+pub use local_models::LocalModelList;
+pub use model_picker::AskModelPicker;
+pub use theme::apply_theme;
+
+use crate::prelude::*;
+use crate::usage::UsageReport;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Page {
+    Audio,
+    Agents,
+    Connections,
+    Knowledge,
+    Privacy,
+    Usage,
+}
+
+const PAGES: [(Page, &str); 6] = [
+    (Page::Audio, "Audio and transcription"),
+    (Page::Agents, "Agents"),
+    (Page::Connections, "Connections"),
+    (Page::Knowledge, "Knowledge"),
+    (Page::Privacy, "Privacy First"),
+    (Page::Usage, "Usage"),
+];
+
+#[component]
+pub fn SettingsScreen(page: Page) -> impl IntoView {
+    let app = app();
+    let tabs = PAGES.map(|(each, label)| view! { <Choice class="tab" label chosen={each == page} on:click=move |_| app.go(Route::Settings(each)) /> });
+    let content = match page {
+        Page::Audio => view! { <audio::AudioPage /> }.into_any(),
+        Page::Agents => view! { <agents::AgentsPage /> }.into_any(),
+        Page::Connections => view! { <ConnectionList /> }.into_any(),
+        Page::Knowledge => view! { <knowledge::KnowledgePage /> }.into_any(),
+        Page::Privacy => view! { <privacy::PrivacyPage /> }.into_any(),
+        Page::Usage => view! { <UsageReport meeting_id=None /> }.into_any(),
+    };
+    view! {
+        <header class="bar plain"><h1 class="title">"Settings"</h1><theme::ThemePicker /></header>
+        <nav class="tabs" aria-label="Settings pages">{tabs}</nav>
+        <div class="scroll"><div class="page">{content}</div></div>
+    }
+}

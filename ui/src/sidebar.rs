@@ -1,0 +1,97 @@
+//! Start, and the library of meetings by day.
+
+use crate::prelude::*;
+use crate::settings::Page;
+use crate::time;
+
+#[component]
+pub fn Sidebar() -> impl IntoView {
+    let (app, filter) = (app(), RwSignal::new(String::new()));
+    // Each meeting's id, and whether it is the first of its day.
+    let rows = Memo::new(move |_| {
+        let (meetings, wanted, mut last_day) =
+            (app.meetings.read(), filter.read().trim().to_lowercase(), None);
+        let shown =
+            meetings.iter().filter(|meeting| meeting.plan.title.to_lowercase().contains(&wanted));
+        let row = |meeting: &Meeting| {
+            let day = Some(time::day_number(meeting.started_at));
+            (meeting.id, std::mem::replace(&mut last_day, day) != day)
+        };
+        shown.map(row).collect::<Vec<_>>()
+    });
+    let live_id = Memo::new(move |_| app.call.read().as_ref().map(|call| call.meeting_id));
+    let start = move || {
+        match live_id.get() {
+        None => view! { <Button kind="primary large" icon=icon::LuMic label="Start" on:click=move |_| app.start_call(None) /> }.into_any(),
+        Some(id) => view! {
+            <button class="button large live" aria-label="Back to the call" on:click=move |_| app.go(Route::Meeting(id))>
+                <span class="dot"></span>
+                {move || clock(app.seconds.get() as f64)}
+            </button>
+        }
+        .into_any(),
+    }
+    };
+    let nothing = move || {
+        if filter.read().trim().is_empty() {
+            "Your meetings will be listed here."
+        } else {
+            "No title matches."
+        }
+    };
+    let private = move || app.settings.read().privacy_first;
+    let link = move |route: Route, icon, label: &'static str| {
+        let current = move || {
+            matches!(
+                (app.route.get(), route),
+                (Route::Chat, Route::Chat) | (Route::Settings(_), Route::Settings(_))
+            )
+        };
+        view! { <button class="nav" aria-current=move || current().then_some("page") on:click=move |_| app.go(route)><Icon icon />{label}</button> }
+    };
+    view! {
+        <nav class="sidebar" aria-label="Library">
+            <button class="brand" aria-label="Sotto: home" on:click=move |_| app.go(Route::Home)><img src="icon.svg" alt="" />"Sotto"</button>
+            <div class="row start">
+                {start}
+                <IconButton kind="outlined large" icon=icon::LuCalendarPlus label="Prepare a meeting" on:click=move |_| app.plan_meeting() />
+            </div>
+            <input type="search" placeholder="Find by title" aria-label="Find a meeting by title" bind:value=filter />
+            <VirtualList class="meetings" label="Meetings" keys=rows row_height=56.0 row=|(id, opens_day)| view! { <MeetingRow id opens_day /> }.into_any()>
+                <Show when=move || rows.read().is_empty()><p class="hint">{nothing}</p></Show>
+            </VirtualList>
+            {link(Route::Chat, icon::LuMessagesSquare, "Ask your meetings")}
+            {link(Route::Settings(Page::Audio), icon::LuSettings, "Settings")}
+            <button class="nav privacy" class:on=private on:click=move |_| app.go(Route::Settings(Page::Privacy))>
+                {move || view! { <Icon icon=if private() { icon::LuShieldCheck } else { icon::LuShieldOff } /> }}
+                {move || if private() { "Privacy First is on" } else { "Privacy First is off" }}
+            </button>
+        </nav>
+    }
+}
+
+#[component]
+fn MeetingRow(id: Id, opens_day: bool) -> impl IntoView {
+    let app = app();
+    let meeting = Memo::new(move |_| {
+        app.meetings.read().iter().find(|meeting| meeting.id == id).cloned().unwrap_or_default()
+    });
+    let detail = move || {
+        let meeting = meeting.read();
+        let state = match meeting.status {
+            MeetingStatus::Planned => "Prepared".into(),
+            MeetingStatus::Recording => "Recording".into(),
+            _ if app.job(id).is_some() => "Finishing…".into(),
+            _ if meeting.seconds < 60.0 => format!("{:.0} s", meeting.seconds),
+            _ => format!("{:.0} min", meeting.seconds / 60.0),
+        };
+        format!("{} · {state}", time::time_of_day(meeting.started_at))
+    };
+    view! {
+        {opens_day.then(|| view! { <h2 class="eyebrow">{move || time::day(meeting.read().started_at)}</h2> })}
+        <button class="nav meeting" aria-current=move || (app.route.get() == Route::Meeting(id)).then_some("page") on:click=move |_| app.go(Route::Meeting(id))>
+            <span class="one-line">{move || meeting.read().plan.title.clone()}</span>
+            <small>{detail}</small>
+        </button>
+    }
+}

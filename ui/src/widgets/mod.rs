@@ -1,0 +1,23 @@
+//! The design system. Screens are built from these and from the classes in `static/styles`.
+
+mod controls;
+mod markdown;
+mod overlays;
+mod remote;
+mod states;
+mod virtual_list;
+
+pub use controls::*;
+pub use markdown::Markdown;
+pub use overlays::{Confirmation, Dialog, Overlays, Toast};
+pub use remote::Remote;
+pub use states::*;
+pub use virtual_list::VirtualList;
+
+/// Adds `item` to a selection, or removes it if it is there.
+pub fn toggle<T: PartialEq>(selection: &mut Vec<T>, item: T) {
+    match selection.iter().position(|known| *known == item) {
+        Some(index) => drop(selection.remove(index)),
+        None => selection.push(item),
+    }
+}

@@ -1,0 +1,3 @@
+import start from "./sotto-ui.js";
+
+start();
