@@ -38,7 +38,15 @@ def main() -> None:
             tracks[track] += speech if track == speaking else bytes(len(speech))
     for track, audio in tracks.items():
         raw = ["-f", "s16le", "-ar", str(RATE), "-i", "-"]
-        opus = ["-ar", "16000", "-b:a", "24k", "-fflags", "+bitexact", str(SAMPLE / f"{track}.opus")]
+        opus = [
+            "-ar",
+            "16000",
+            "-b:a",
+            "24k",
+            "-fflags",
+            "+bitexact",
+            str(SAMPLE / f"{track}.opus"),
+        ]
         subprocess.run(["ffmpeg", "-y", "-v", "error", *raw, *opus], input=audio, check=True)
 
 

@@ -35,7 +35,9 @@ def load_clips(every: int, first: int) -> list[Clip]:
     rows = [r for r in rows if r["language"] == "en" and float(r["seconds"]) <= 30]
     rows = [r for r in rows if "train" not in r["file"]][first::every]
     paths = [folder / r["file"] for r in rows]
-    return [Clip(p, librosa.load(p, sr=RATE)[0], r["text"]) for p, r in zip(paths, rows, strict=True)]
+    return [
+        Clip(p, librosa.load(p, sr=RATE)[0], r["text"]) for p, r in zip(paths, rows, strict=True)
+    ]
 
 
 def join(clips: list[Clip], pause: float, path: Path) -> list[float]:
@@ -66,7 +68,12 @@ def files(clips: list[Clip], work: Path) -> None:
         ("Parakeet, clip by clip", PARAKEET, apart, parakeet),
         ("Parakeet, one recording", PARAKEET, joined, parakeet),
         ("Whisper base, clip by clip", WHISPER, apart, peer("faster-whisper", "whisper", clips)),
-        ("Whisper base, one recording", WHISPER, joined, peer("faster-whisper-long", "whisper", clips)),
+        (
+            "Whisper base, one recording",
+            WHISPER,
+            joined,
+            peer("faster-whisper-long", "whisper", clips),
+        ),
     ]:
         lines = sotto("transcribe", *paths, "--model", model, "--format", "json", *OPTIONS).lines
         texts = [" ".join(entry["text"] for entry in line["entries"]) for line in lines]
@@ -106,7 +113,10 @@ def entry_lag(events: list[Json]) -> str:
 
 def captions(clips: list[Clip], work: Path) -> None:
     table("Captions", "Word errors", "Word delay: median, p95", "CPU s per audio s")
-    for engine, folder in [("parakeet-chunks", "parakeet-fp32"), ("parakeet-stream", "parakeet-int8")]:
+    for engine, folder in [
+        ("parakeet-chunks", "parakeet-fp32"),
+        ("parakeet-stream", "parakeet-int8"),
+    ]:
         r = peer(engine, folder, clips)
         delay = f"{r['delay_median_s']:.2f} s, {r['delay_p95_s']:.2f} s"
         row(f"`{engine}`", f"{r['wer_percent']:.1f}%", delay, f"{r['cpu_s_per_audio_s']:.2f}")
@@ -124,21 +134,32 @@ def captions(clips: list[Clip], work: Path) -> None:
     references = [clip.text for clip in clips]
     delay = f"{np.median(delays):.2f} s, {np.percentile(delays, 95):.2f} s"
     cpu = run.cpu_seconds / (sum(len(clip.audio) for clip in clips) / RATE)
-    row("Sotto's captions", f"{word_errors(references, captioned):.1f}%", delay, f"{cpu:.2f}, whole call")
+    row(
+        "Sotto's captions",
+        f"{word_errors(references, captioned):.1f}%",
+        delay,
+        f"{cpu:.2f}, whole call",
+    )
     row("Sotto's saved lines", f"{word_errors(references, saved):.1f}%", "", "")
 
 
 def calls(clips: list[Clip], work: Path) -> None:
-    """Two minutes each: people taking turns, both sides talking without a break, and silence."""
-    length = 120 * RATE
+    """A minute each: people taking turns, both sides talking without a break, and silence."""
+    length = 60 * RATE
     turns = np.zeros((2, sum(len(clip.audio) + RATE // 2 for clip in clips)), np.float32)
     position = 0
     for index, clip in enumerate(clips):
         turns[index % 2, position : position + len(clip.audio)] = clip.audio
         position += len(clip.audio) + RATE // 2
     unbroken = np.resize(turns.sum(0), 2 * length).reshape(2, -1)
-    hiss = np.random.default_rng(1).normal(0, 0.001, (2, length // 2))
-    table("Two-track call", "Cores used", "Peak memory", "Speech to saved line: median, worst", "Deferred")
+    hiss = np.random.default_rng(1).normal(0, 0.001, (2, length))
+    table(
+        "Two-track call",
+        "Cores used",
+        "Peak memory",
+        "Speech to saved line: median, worst",
+        "Deferred",
+    )
     for name, tracks in [("Taking turns", turns), ("Both talking", unbroken), ("Silent", hiss)]:
         for side, audio in zip(("mic", "system"), tracks, strict=True):
             soundfile.write(work / f"{side}.wav", audio[:length], RATE)

@@ -2,7 +2,7 @@ use std::process::{Command, Stdio};
 
 use crate::{Process, eventually, free_port};
 
-/// A real `llama-server` with the tiny test model, which it calls `smol`.
+/// A real `llama-server` whose model, by default the tiny test one, is called `smol`.
 pub struct Llama {
     pub url: String,
     _server: Process,
@@ -11,11 +11,15 @@ pub struct Llama {
 impl Llama {
     pub async fn start(context: usize) -> Self {
         let model = std::env::var("SOTTO_TEST_MODEL").expect("scripts/test sets SOTTO_TEST_MODEL");
+        Self::serving(&model, context).await
+    }
+
+    pub async fn serving(model: &str, context: usize) -> Self {
         let (port, context) = (free_port().to_string(), context.to_string());
         let mut command = Command::new("llama-server");
         command.args([
             "-m",
-            &model,
+            model,
             "--alias",
             "smol",
             "--host",

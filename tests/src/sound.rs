@@ -16,6 +16,9 @@ impl SoundServer {
     pub async fn start(sandbox: &mut Sandbox) -> Self {
         let mut sound = Self { socket: sandbox.file("pulse.socket"), server: None };
         sandbox.set_variable("PULSE_SERVER", format!("unix:{}", sound.socket.display()));
+        // Clients must send a cookie, even to a server that accepts any.
+        std::fs::write(sandbox.file("pulse.cookie"), [0; 256]).unwrap();
+        sandbox.set_variable("PULSE_COOKIE", sandbox.file("pulse.cookie"));
         sound.restart().await;
         sound
     }

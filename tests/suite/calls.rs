@@ -187,6 +187,13 @@ async fn speech_after_an_unplugged_microphone_and_a_server_restart_lands_at_the_
     sound.restart().await;
     call.wait_for(&["\"notices\":[]"]);
     speak(&mut call, &sound, Track::Mic, &greeting, "making the time");
+
+    // A device that is picked in mid-call takes over: here the other side moves to the near sink.
+    sandbox.sotto(&["config", "set", "microphone", "none"]);
+    sandbox.sotto(&["config", "set", "system_audio", "near.monitor"]);
+    call.wait_for(&["settings_changed", "near.monitor"]);
+    let _playing = sound.play(Track::Mic, &greeting);
+    assert_eq!(call.wait_for(&["\"entry\"", "planning now"])["track"], "system");
     assert_eq!(call.end()["untranscribed_seconds"], 0.0);
     assert_eq!(count(&sandbox.meeting(1)["entries"], "depots"), 1);
 }

@@ -83,7 +83,7 @@ async fn the_sample_goes_from_a_card_through_ask_to_the_briefing_and_chat() {
     window
         .see(
             ".card.tone-asked",
-            "“that is too expensive for us.”, and never said we will sign this week (unverified)",
+            "“that is too expensive for us”, and never said we will sign this week (unverified)",
         )
         .await;
     window.press("Make directive").await;

@@ -11,9 +11,9 @@ pub fn UsageReport(meeting_id: Option<Id>) -> impl IntoView {
                 <div><b>"Cost"</b><p>{format!("Estimated at {} list prices.{caveat}", usage.rates_as_of)}</p></div>
                 <span class="figure">{dollars(Some(usage.cost))}</span>
             </section>
+            {transfers(usage.transfers)}
             {lines("By agent or feature", usage.by_source)}
             {lines("By model", usage.by_model)}
-            {transfers(usage.transfers)}
         }
     })
 }

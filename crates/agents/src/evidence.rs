@@ -59,6 +59,7 @@ impl<'a> Transcript<'a> {
         std::iter::once(spoken_words(&quote))
             .chain(pieces)
             .find_map(|piece| self.locate(&piece, hint, true))
+            .map(|(_, found)| found)
     }
 
     /// Links a card to the transcript, or marks it unverified and shows no quote.
@@ -69,19 +70,32 @@ impl<'a> Transcript<'a> {
         insight.source_context = found.map(|evidence| evidence.quote).unwrap_or_default();
     }
 
-    /// The words of a quotation inside prose, where even a single word is worth checking.
-    pub fn find_exactly(&self, quotation: &str) -> Option<Evidence> {
-        self.locate(&spoken_words(quotation), None, false)
+    /// A quotation inside prose, where even a single word is worth checking, after its number of slips.
+    pub fn find_quotation(&self, quotation: &str) -> Option<(usize, Evidence)> {
+        let (slips, mut found) = self.locate(&spoken_words(quotation), None, false)?;
+        // The sentence around a quotation brings its own full stop.
+        if !quotation.ends_with('.') {
+            found.quote.truncate(found.quote.trim_end_matches('.').len());
+        }
+        Some((slips, found))
+    }
+
+    /// What was really said where prose has a quotation.
+    pub fn really_said(&self, quotation: &str) -> Option<String> {
+        self.find_quotation(quotation).map(|(_, found)| found.quote)
     }
 
     /// A card's prose, in which nothing stays in quotation marks unless it was said.
     pub fn honest(&self, prose: &str) -> String {
-        check_quotations(prose, "", |quotation| {
-            self.find_exactly(quotation).map(|found| found.quote)
-        })
+        check_quotations(prose, "", |quotation| self.really_said(quotation))
     }
 
-    fn locate(&self, quote: &[Word], hint: Option<Id>, as_evidence: bool) -> Option<Evidence> {
+    fn locate(
+        &self,
+        quote: &[Word],
+        hint: Option<Id>,
+        as_evidence: bool,
+    ) -> Option<(usize, Evidence)> {
         let slips = quote.len() / WORDS_PER_SLIP;
         // With so few slips, at least one of the rarest words must be right.
         let mut places: Vec<_> = quote
@@ -127,8 +141,11 @@ impl<'a> Transcript<'a> {
                     ((std::cmp::Reverse(errors), hint == Some(entry.id), index), said)
                 })
             });
-        let ((.., index), quote) = matches.max()?;
-        Some(Evidence { source: EvidenceSource::Transcript, id: self.entries[index].id, quote })
+        let ((std::cmp::Reverse(slips), _, index), quote) = matches.max()?;
+        Some((
+            slips,
+            Evidence { source: EvidenceSource::Transcript, id: self.entries[index].id, quote },
+        ))
     }
 }
 
@@ -247,12 +264,10 @@ mod tests {
         let transcript = Transcript::new(&entries);
         let prose =
             "She said \"more than we budgeted\" and “we will sign today”.\n> They love the price";
-        let checked = check_quotations(prose, " (unverified)", |q| {
-            transcript.find_exactly(q).map(|found| found.quote)
-        });
+        let checked = check_quotations(prose, " (unverified)", |q| transcript.really_said(q));
         assert_eq!(
             checked,
-            "She said “more than we budgeted.” and we will sign today (unverified).\nThey love the price (unverified)"
+            "She said “more than we budgeted” and we will sign today (unverified).\nThey love the price (unverified)"
         );
     }
 

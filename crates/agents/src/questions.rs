@@ -123,9 +123,8 @@ impl<H: Host> Crew<H> {
         let answer = prose(&self.host, request(model_id, SOURCE, system, vec![message])).await?;
 
         let (transcript, now) = (Transcript::new(&scene.entries), self.host.now());
-        let answer = check_quotations(&answer, UNVERIFIED, |quotation| {
-            Some(transcript.find_exactly(quotation)?.quote)
-        });
+        let answer =
+            check_quotations(&answer, UNVERIFIED, |quotation| transcript.really_said(quotation));
         let card = Insight {
             item_type: ASKED.into(),
             text: question.into(),
@@ -219,9 +218,10 @@ pub async fn chat(
         .collect();
     let mut quotes = Vec::new();
     let text = check_quotations(&answer, UNVERIFIED, |quotation| {
-        let (id, found) = transcripts
+        let places = transcripts
             .iter()
-            .find_map(|(id, transcript)| Some((*id, transcript.find_exactly(quotation)?)))?;
+            .filter_map(|(id, transcript)| Some((*id, transcript.find_quotation(quotation)?)));
+        let (id, (_, found)) = places.min_by_key(|(_, (slips, _))| *slips)?;
         quotes.push((id, found.clone()));
         Some(found.quote)
     });

@@ -1,7 +1,7 @@
 //! The thread that turns two sources into one stream of aligned blocks, paced by the clock.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -45,6 +45,7 @@ struct Switches {
 /// Captures until it is dropped.
 pub struct Capture {
     switches: Arc<Switches>,
+    replacements: mpsc::Sender<(Track, Input)>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -64,12 +65,12 @@ impl Capture {
         mut deliver: impl FnMut(CaptureEvent) + Send + 'static,
     ) -> Self {
         let switches = Arc::new(Switches::default());
-        let shared = switches.clone();
+        let (shared, (replacements, replaced)) = (switches.clone(), mpsc::channel());
         let thread = std::thread::spawn(move || {
-            pump(inputs.0, speed, &shared, &mut deliver);
+            pump(inputs.0, speed, &shared, &replaced, &mut deliver);
             deliver(CaptureEvent::Ended);
         });
-        Self { switches, thread: Some(thread) }
+        Self { switches, replacements, thread: Some(thread) }
     }
 
     /// While paused, nothing is captured and the call's clock stands still.
@@ -80,6 +81,12 @@ impl Capture {
     /// While muted, the microphone's track is silence.
     pub fn mute(&self, muted: bool) {
         self.switches.muted.store(muted, Relaxed);
+    }
+
+    /// Carries a track on from another source.
+    pub fn switch(&self, track: Track, source: &Source) -> Result<()> {
+        let _ = self.replacements.send((track, Input::open(track, source)?));
+        Ok(())
     }
 
     /// Asks capture to end; [`CaptureEvent::Ended`] follows.
@@ -146,6 +153,7 @@ fn pump(
     mut inputs: PerTrack<Input>,
     speed: f64,
     switches: &Switches,
+    replaced: &mpsc::Receiver<(Track, Input)>,
     deliver: &mut impl FnMut(CaptureEvent),
 ) {
     let has_file = |inputs: &PerTrack<Input>| {
@@ -165,6 +173,10 @@ fn pump(
             running += elapsed;
         }
         let due = samples_in(running.as_secs_f64() * speed).max(taken);
+        for (track, input) in replaced.try_iter() {
+            lanes[track].restart_at(taken);
+            inputs[track] = input;
+        }
         for track in Track::BOTH {
             match &mut inputs[track] {
                 Input::Device(device) if paused => device.read(&mut Vec::new()),
@@ -204,7 +216,6 @@ fn pump(
 
 #[cfg(test)]
 mod tests {
-    use std::sync::mpsc;
 
     use sotto_protocol::SAMPLE_RATE;
 

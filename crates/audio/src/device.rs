@@ -7,9 +7,15 @@ use sotto_protocol::{Device, Error, ErrorCode, PerTrack, Result, Source, Track};
 use crate::platform;
 
 pub(crate) fn connect() -> Result<Host> {
-    platform::host().map_err(|_| {
-        Error::new(ErrorCode::Audio, "The sound server is not running.")
-            .remedy("Start PipeWire or PulseAudio.")
+    platform::host().map_err(|error| {
+        let message = match error.kind() {
+            cpal::ErrorKind::HostUnavailable | cpal::ErrorKind::StreamInvalidated => {
+                "The sound server is not running.".into()
+            }
+            _ => format!("The sound server refused the connection: {error}."),
+        };
+        Error::new(ErrorCode::Audio, message)
+            .remedy("Start PipeWire or PulseAudio, and check that `pactl info` reaches it.")
     })
 }
 

@@ -25,6 +25,11 @@ pub(crate) struct Lane {
 }
 
 impl Lane {
+    /// Gets ready for another device, when `taken` samples have left the queue.
+    pub fn restart_at(&mut self, taken: usize) {
+        (self.placed, self.flowing) = (taken + self.queue.len(), false);
+    }
+
     /// Takes the samples that arrived by the time the clock read `due`.
     pub fn advance(&mut self, fresh: &[f32], due: usize) {
         let lag = due as isize - (self.placed + fresh.len()) as isize;

@@ -40,7 +40,8 @@ pub async fn install(core: &Core, ids: Vec<String>, folder: Option<PathBuf>) -> 
         never = show_progress => never,
     };
     bar.finish_and_clear();
-    for model in core
+installed?;
+for model in core
         .handle(GetSnapshot {})
         .await?
         .models
@@ -49,7 +50,7 @@ pub async fn install(core: &Core, ids: Vec<String>, folder: Option<PathBuf>) -> 
     {
         say(format!("{} is ready", model.id));
     }
-    installed
+Ok(())
 }
 
 /// Whether all is well. A repair is judged by the repair alone, which needs no microphone.

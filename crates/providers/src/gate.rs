@@ -91,7 +91,12 @@ impl Gate {
             .connect_timeout(Duration::from_secs(10))
             .http1_only()
             .dns_resolver(resolver);
-        let builder = if reach == Reach::Internet { builder } else { builder.no_proxy() };
+        // Self-hosted servers drop idle connections unannounced, and a new one costs nothing nearby.
+        let builder = if reach == Reach::Internet {
+            builder
+        } else {
+            builder.no_proxy().pool_max_idle_per_host(0)
+        };
         builder.build().context(ErrorCode::ApiError, "Networking could not be set up")
     }
 }

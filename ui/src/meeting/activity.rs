@@ -109,7 +109,8 @@ fn describe(activity: &AgentActivity, now: Timestamp) -> String {
             counted(errors, "error")
         )
     });
-    let next = activity.next_due.map(|due| format!("Next in {} s.", (due - now).max(0) / 1000));
+    let next =
+        activity.next_due.map(|due| format!("Next in {}\u{a0}s.", (due - now).max(0) / 1000));
     let sentences: Vec<_> = [last, ran, next].into_iter().flatten().collect();
     if sentences.is_empty() {
         "Runs when there is something for it.".into()

@@ -21,7 +21,11 @@ pub fn CallScreen() -> impl IntoView {
             <span class="row"><Icon icon /><Bar kind="meter" label=track.label() value=Signal::derive(move || if paused.get() { 0.0 } else { app.levels.read()[track] }) /></span>
         }
     };
-    let notices = Memo::new(move |_| call.read().health.notices.clone());
+    let notices = Memo::new(move |_| {
+        let mut notices = call.get().health.notices;
+        notices.dedup_by(|a, b| a.error == b.error);
+        notices
+    });
     let has_signals = move || {
         app.agents
             .read()

@@ -46,7 +46,7 @@ async fn ask_finds_an_early_answer_in_a_long_call_and_saves_a_starred_card() {
     assert!(
         answer
             .answer_summary
-            .starts_with("They said “auditor is in Lisbon.”, not we moved to Porto (unverified).")
+            .starts_with("They said “auditor is in Lisbon”, not we moved to Porto (unverified).")
     );
     assert!(
         answer.answer_summary.ends_with("[cut]") && answer.answer_summary.chars().count() == 4000

@@ -1,10 +1,26 @@
-//! Listing devices and trying them out, before any call.
+//! Listing devices, trying them out, and changing them in mid-call.
 
 use sotto_audio::{Capture, CaptureEvent, describe_source};
 use sotto_protocol::*;
 
 use super::{Slot, recorder};
 use crate::{Core, blocking};
+
+impl Core {
+    /// Moves the call to a device that has been picked since it began.
+    pub(super) async fn follow_device_settings(&self) {
+        let Slot::Live(call) = &mut *self.call.lock().await else { return };
+        for track in Track::BOTH {
+            let chosen = self.events.read(|now| now.settings.device(track).to_owned());
+            if let Some(known) =
+                call.device_settings[track].as_mut().filter(|known| **known != chosen)
+            {
+                let _ = call.capture.switch(track, &Source::from_setting(&chosen));
+                *known = chosen;
+            }
+        }
+    }
+}
 
 impl Handle<ListDevices> for Core {
     async fn handle(&self, _: ListDevices) -> Result<PerTrack<Vec<Device>>> {

@@ -48,6 +48,8 @@ pub(crate) enum Slot {
 pub(crate) struct LiveCall {
     capture: Capture,
     status: Arc<Status>,
+    /// For each track that follows the settings, the device that they last named.
+    device_settings: PerTrack<Option<String>>,
     /// Set by End Call: whether a briefing is wanted.
     ending: watch::Sender<Option<bool>>,
 }
@@ -92,6 +94,11 @@ impl Core {
                 .clone()
                 .unwrap_or_else(|| Source::from_setting(settings.device(track)))
         });
+        let follows_setting =
+            |track| options.sources[track].is_none() && sources[track] != Source::None;
+        let device_settings = PerTrack::from_fn(|track| {
+            follows_setting(track).then(|| settings.device(track).to_owned())
+        });
         let speed = check_sources(&sources, options.speed)?;
         let inputs = Capture::prepare(&sources)?;
 
@@ -124,7 +131,7 @@ impl Core {
             recorder::sink(recorders, status.clone(), to_listener, aloud, ended),
         );
         let (ending, on_ending) = watch::channel(None);
-        *slot = Slot::Live(LiveCall { capture, status: status.clone(), ending });
+        *slot = Slot::Live(LiveCall { capture, status: status.clone(), device_settings, ending });
         tracing::info!(id, "a call started");
 
         let threads = vec![listener_thread, caption_thread, entry_thread];
@@ -206,7 +213,7 @@ impl Running {
         let (core, id) = (self.core.clone(), self.status.meeting_id);
         let samples = tokio::select! {
             samples = on_end => samples.unwrap_or_default(),
-            never = self.steer_crew() => never,
+            never = self.steer() => never,
         };
         self.crew.stop();
         let ended_by_user = *self.ending.borrow();
@@ -230,8 +237,8 @@ impl Running {
         drop(self);
     }
 
-    /// Starts the agents, and tells them of changes that apply in mid-call.
-    async fn steer_crew(&self) -> PerTrack<usize> {
+    /// Starts the agents, and passes on the changes that apply in mid-call.
+    async fn steer(&self) -> PerTrack<usize> {
         let mut events = self.core.subscribe();
         let _ = self.crew.start().await;
         loop {
@@ -241,6 +248,7 @@ impl Running {
                 Ok(Event::SettingsChanged { .. } | Event::MeetingChanged { .. })
                     | Err(RecvError::Lagged(_))
             ) {
+                self.core.follow_device_settings().await;
                 let _ = self.crew.reconsider().await;
             }
         }

@@ -39,6 +39,7 @@ pub(crate) struct Graph {
     path: PathBuf,
     graph: RefCell<proto::Graph>,
     values: Cell<usize>,
+    scales_rows: bool,
     /// The data file and its length, or the first failure to write it.
     data: RefCell<io::Result<(BufWriter<File>, usize)>>,
 }
@@ -48,7 +49,13 @@ impl Graph {
         let path = folder.join(name).with_extension("onnx");
         let data = File::create(path.with_extension("data")).map(|file| (BufWriter::new(file), 0));
         let graph = proto::Graph { name: name.into(), ..Default::default() };
-        Self { path, graph: graph.into(), values: 0.into(), data: data.into() }
+        Self { path, graph: graph.into(), values: 0.into(), scales_rows: false, data: data.into() }
+    }
+
+    /// Makes every product quantise each row of its input on that row's own scale. Otherwise a
+    /// few frames with huge activations leave all the others only a few of the 256 levels.
+    pub fn scaling_rows(self) -> Self {
+        Self { scales_rows: true, ..self }
     }
 
     /// Declares the next input.
@@ -148,8 +155,16 @@ impl Graph {
         // Seven bits, because AVX2 without VNNI saturates when it adds two full-range products.
         let (rounded, scales) = quantise(weight, 63.0);
         let rounded = self.int8(&transposed(&rounded));
-        let bias = bias.map_or(Value::ABSENT, |bias| self.floats(bias));
-        self.op("DynamicQuantizeMatMul", &[x, rounded, self.floats(scales), Value::ABSENT, bias])
+        let (scales, bias) = (self.floats(scales), bias.map(|bias| self.floats(bias)));
+        let product =
+            |x, bias| self.op("DynamicQuantizeMatMul", &[x, rounded, scales, Value::ABSENT, bias]);
+        if !self.scales_rows {
+            return product(x, bias.unwrap_or(Value::ABSENT));
+        }
+        let peaks = self.op("ReduceMax", &[self.op("Abs", &[x]), self.ints(&[-1])]);
+        let unbiased =
+            self.mul(product(self.mul(x, self.op("Reciprocal", &[peaks])), Value::ABSENT), peaks);
+        bias.map_or(unbiased, |bias| self.add(unbiased, bias))
     }
 
     /// The rows of `table` at `indices`, with the table stored in int8.

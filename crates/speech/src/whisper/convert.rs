@@ -12,7 +12,12 @@ use crate::read_json;
 
 pub(crate) fn convert(source: &Path, target: &Path) -> Result<()> {
     let (weights, shape) = (Weights::open(source)?, read_json(source, "config.json")?);
-    Builder { g: Graph::create(target, "encoder"), weights: &weights, shape: &shape }.encoder()?;
+    Builder {
+        g: Graph::create(target, "encoder").scaling_rows(),
+        weights: &weights,
+        shape: &shape,
+    }
+    .encoder()?;
     Builder { g: Graph::create(target, "decoder"), weights: &weights, shape: &shape }.decoder()?;
     ["config.json", "generation_config.json", "tokenizer.json"]
         .into_iter()
