@@ -33,6 +33,8 @@ impl Llama {
             "--seed",
             "1",
         ]);
+        // On a processor, flash attention is several times slower.
+        command.args(["--flash-attn", "off", "--threads", "2"]);
         let server = Process::start(command.stdout(Stdio::null()).stderr(Stdio::null()));
         let (url, client) = (
             format!("http://127.0.0.1:{port}"),

@@ -43,6 +43,10 @@ pub fn highlights(entry: &Entry) -> Vec<Highlight> {
     sentences.collect()
 }
 
+pub(crate) fn has_pushback(entry: &Entry) -> bool {
+    highlights(entry).iter().any(|found| found.kinds.contains(&HighlightKind::Pushback))
+}
+
 /// Adds a highlight to the insights, unless it is already there.
 pub fn promote(insights: &mut Vec<Insight>, entry: &Entry, highlight: &Highlight, now: Timestamp) {
     let same = |insight: &&mut Insight| {

@@ -77,15 +77,23 @@ pub(crate) async fn structured(
             }
         };
         let (so_far, mut arriving) = watch::channel(String::new());
-        let follow = async {
-            while arriving.changed().await.is_ok() && stream.is_some() {
-                forward(&finished_items(&arriving.borrow_and_update(), keys[0]));
+        // A small model that is held to a list goes on repeating itself until the list is full.
+        let repeating = async {
+            while arriving.changed().await.is_ok() && keys.len() == 1 {
+                let mut items = finished_items(&arriving.borrow_and_update(), keys[0]);
+                forward(&items);
+                if let Some(repeat) =
+                    (0..items.len()).find(|index| items[..*index].contains(&items[*index]))
+                {
+                    items.truncate(repeat);
+                    return serde_json::json!({keys[0]: items}).to_string();
+                }
             }
             std::future::pending().await
         };
         let reply = tokio::select! {
             reply = models.complete(&request, &so_far) => reply,
-            never = follow => never,
+            distinct = repeating => Ok(distinct),
         };
         // What was complete before a reply broke off is still good.
         forward(&finished_items(&so_far.borrow(), keys[0]));

@@ -40,8 +40,8 @@ pub async fn install(core: &Core, ids: Vec<String>, folder: Option<PathBuf>) -> 
         never = show_progress => never,
     };
     bar.finish_and_clear();
-installed?;
-for model in core
+    installed?;
+    for model in core
         .handle(GetSnapshot {})
         .await?
         .models
@@ -50,7 +50,7 @@ for model in core
     {
         say(format!("{} is ready", model.id));
     }
-Ok(())
+    Ok(())
 }
 
 /// Whether all is well. A repair is judged by the repair alone, which needs no microphone.

@@ -91,8 +91,15 @@ pub fn SettingModelPicker(
 
 #[component]
 pub fn AskModelPicker() -> impl IntoView {
-    app().refresh_model_choices();
-    view! { <SettingModelPicker label="Model for questions" key="ask_model" capability=Capability::Text read=|settings| &settings.ask_model /> }
+    let app = app();
+    app.refresh_model_choices();
+    let still_offered = move |id: &String| {
+        app.model_choices.read().iter().any(|model| model.id == *id && !model.gone)
+    };
+    let value = Signal::derive(move || {
+        Some(app.settings.get().ask_model).filter(still_offered).unwrap_or_default()
+    });
+    view! { <ModelPicker label="Model for questions" capability=Capability::Text value on_change=move |id: String| app.set("ask_model", id) /> }
 }
 
 /// Gives one model to every text agent, to questions and to document summaries.

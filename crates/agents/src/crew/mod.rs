@@ -17,9 +17,10 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::dedupe::Tally;
+use crate::highlights::has_pushback;
 use crate::jobs::{Job, Memory, OBJECTION_WINDOW_SECONDS, Ran};
 use crate::prompt::Scene;
-use crate::{Configs, Host, highlights};
+use crate::{Configs, Host};
 
 pub struct Crew<H> {
     pub(crate) host: H,
@@ -60,11 +61,7 @@ impl<H: Host> Crew<H> {
         // An entry caught up from the recording may be far too old to answer.
         if entries.last().is_none_or(|last| last.end - entry.end < OBJECTION_WINDOW_SECONDS) {
             *heard_at = Instant::now();
-            if side == Side::External
-                && highlights(&entry)
-                    .iter()
-                    .any(|found| found.kinds.contains(&HighlightKind::Pushback))
-            {
+            if side == Side::External && has_pushback(&entry) {
                 self.triggers[&Agent::ObjectionHandler].notify_one();
             }
         }

@@ -11,14 +11,17 @@ use crate::Host;
 use crate::config::default_lenses;
 use crate::dedupe::Tally;
 use crate::evidence::Transcript;
-use crate::prompt::{Prompt, flat, window};
+use crate::prompt::{Prompt, Scene, flat, window};
 use crate::reply::text;
 use crate::schema::{self, ALIAS, SENTENCE};
 
 pub(super) const WINDOW_SECONDS: f64 = 300.0;
 const MOST_PER_LENS: usize = 3;
+/// More than anyone can read before the next run.
+const MOST_PER_RUN: usize = 6;
 const FORMAT: &str = include_str!("../../prompts/replies/findings.txt");
 const ANSWER_FORMAT: &str = include_str!("../../prompts/replies/answered.txt");
+const CLOSING: &str = include_str!("../../prompts/closing/findings.txt");
 const WHOLE_MEETING: &str = include_str!("../../prompts/analyze.txt");
 
 impl<H: Host> Job<'_, H> {
@@ -33,7 +36,9 @@ impl<H: Host> Job<'_, H> {
             self.scene.lines(window(&self.scene.entries, WINDOW_SECONDS, Some(self.memory.entry)));
         prompt.recent = self.scene.open_questions();
         let transcript = Transcript::new(&self.scene.entries);
-        for request in self.requests(prompt, Prompt::split, reply_schema(&lenses, false)).await? {
+        for request in
+            self.requests(prompt, Prompt::split, reply_schema(&self.scene, &lenses, false)).await?
+        {
             let mut counts = HashMap::new();
             let read = |item: &Value| {
                 let card = self.finding(item, &lenses, &transcript)?;
@@ -54,7 +59,8 @@ impl<H: Host> Job<'_, H> {
         prompt.lines = self.scene.lines(&self.scene.entries);
         let items = self
             .gather(
-                self.requests(prompt, Prompt::split, reply_schema(&lenses, true)).await?,
+                self.requests(prompt, Prompt::split, reply_schema(&self.scene, &lenses, true))
+                    .await?,
                 "items",
             )
             .await?;
@@ -100,12 +106,7 @@ impl<H: Host> Job<'_, H> {
                 format!("Kinds of card:\n{}\n\n{format}", listed.join("\n")),
             ),
         };
-        let mut prompt = Prompt::new(
-            &self.scene,
-            &instructions,
-            &format,
-            "Write the cards for this transcript as JSON. Copy each source_context exactly from it.",
-        );
+        let mut prompt = Prompt::new(&self.scene, &instructions, &format, CLOSING);
         prompt.context += &self.scene.full_context();
         prompt
     }
@@ -137,23 +138,26 @@ impl<H: Host> Job<'_, H> {
     }
 }
 
-fn reply_schema(lenses: &[&Lens], with_answers: bool) -> Value {
+/// Fields that could tell nothing are left out, since a slow model pays for every token. The
+/// speaker is known from the quote.
+fn reply_schema(scene: &Scene, lenses: &[&Lens], with_answers: bool) -> Value {
     let types: BTreeSet<_> = lenses.iter().map(|lens| lens.item_type.as_str()).collect();
-    let mut fields = vec![
-        ("source_context", schema::text(SENTENCE)),
-        ("lens", schema::one_of(lenses.iter().map(|lens| lens.key.as_str()))),
-        ("item_type", schema::one_of(types)),
-        ("text", schema::text(SENTENCE)),
-        ("rationale", schema::text(SENTENCE)),
-        ("speaker_id", schema::optional(schema::text(ALIAS))),
-        ("directive", schema::optional(schema::text(ALIAS))),
-    ];
+    let share_a_type = types.len() < lenses.len();
+    let mut fields =
+        vec![("source_context", schema::text(SENTENCE)), ("item_type", schema::one_of(types))];
+    if share_a_type {
+        fields.push(("lens", schema::one_of(lenses.iter().map(|lens| lens.key.as_str()))));
+    }
+    fields.extend([("text", schema::text(SENTENCE)), ("rationale", schema::text(SENTENCE))]);
+    if !scene.directives().is_empty() {
+        fields.push(("directive", schema::optional(schema::text(ALIAS))));
+    }
     if with_answers {
         fields.extend(
             ["answer_summary", "followup"]
                 .map(|field| (field, schema::optional(schema::text(SENTENCE)))),
         );
     }
-    let most = MOST_PER_LENS * (lenses.len() + usize::from(with_answers));
+    let most = if with_answers { MOST_PER_LENS * (lenses.len() + 1) } else { MOST_PER_RUN };
     schema::object([("items", schema::list(schema::object(fields), most))])
 }

@@ -6,9 +6,10 @@ use super::{Job, Ran};
 use crate::Host;
 use crate::dedupe::Tally;
 use crate::evidence::Transcript;
+use crate::highlights::has_pushback;
 use crate::prompt::{Prompt, block, flat, window};
 use crate::reply::text;
-use crate::schema::{self, ALIAS, SENTENCE};
+use crate::schema::{self, SENTENCE};
 
 pub(crate) const WINDOW_SECONDS: f64 = 90.0;
 const MOST_PER_RUN: usize = 2;
@@ -22,11 +23,12 @@ impl<H: Host> Job<'_, H> {
             Err(outcome) => return Ok(Ran::Skipped(outcome)),
         };
         let scene = &self.scene;
-        let closing = "Give any new objection in the last lines as JSON. Copy source_context exactly from the transcript.";
+        let closing = include_str!("../../prompts/closing/objections.txt");
         let mut prompt = Prompt::new(scene, &self.config.prompt, FORMAT, closing);
         prompt.context += &scene.full_context();
         // It never reaches back for unread lines: a reply to a stale objection is useless.
-        prompt.lines = scene.lines(window(&scene.entries, WINDOW_SECONDS, None));
+        let recent = window(&scene.entries, WINDOW_SECONDS, None);
+        prompt.lines = scene.lines(recent);
         let earlier =
             scene.insights.iter().rev().filter(|insight| insight.is(OBJECTION)).take(REMEMBERED);
         let severity = |insight: &Insight| insight.severity.unwrap_or(Severity::Medium);
@@ -34,6 +36,16 @@ impl<H: Host> Job<'_, H> {
             "Objections already shown",
             earlier.map(|card| format!("- {} ({})", flat(&card.text), severity(card))),
         );
+
+        // A small model tends to pick the first line that mentions money, whoever said it.
+        let is_external = |id: Id| {
+            scene.speaker_by_id(id).is_some_and(|(_, speaker)| speaker.side == Side::External)
+        };
+        let likely = recent.iter().filter(|entry| {
+            entry.id > self.memory.entry && is_external(entry.speaker_id) && has_pushback(entry)
+        });
+        prompt.recent +=
+            &block("New lines that sound like pushback", likely.map(|entry| scene.line(entry)));
 
         let (transcript, mut count) = (Transcript::new(&scene.entries), 0);
         let mut read = |item: &Value| {
@@ -45,8 +57,10 @@ impl<H: Host> Job<'_, H> {
                 severity: Some(text(item, "severity").parse().unwrap_or(Severity::Medium)),
                 ..self.card(item, &transcript)?
             };
-            count += 1;
-            (count <= MOST_PER_RUN).then_some(card)
+            let own_words = card.entry_id.is_some() && !card.speaker_id.is_some_and(is_external);
+            let objects = !own_words && matches!(text(item, "stance"), "objects" | "");
+            count += usize::from(objects);
+            (objects && count <= MOST_PER_RUN).then_some(card)
         };
         for request in self.requests(prompt, Prompt::trimmed, reply_schema()).await? {
             self.stream_cards(request, tally, &mut read).await?;
@@ -58,7 +72,8 @@ impl<H: Host> Job<'_, H> {
 fn reply_schema() -> Value {
     let objection = schema::object([
         ("source_context", schema::text(SENTENCE)),
-        ("speaker_id", schema::optional(schema::text(ALIAS))),
+        // A small model never leaves a list empty, but it can label what it has put there.
+        ("stance", schema::one_of(["informs", "asks", "agrees", "objects"])),
         ("text", schema::text(SENTENCE)),
         ("response_now", schema::text(SENTENCE)),
         ("bigger_picture", schema::text(SENTENCE)),

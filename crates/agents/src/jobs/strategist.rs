@@ -19,7 +19,7 @@ impl<H: Host> Job<'_, H> {
             Err(outcome) => return Ok(Ran::Skipped(outcome)),
         };
         let scene = &self.scene;
-        let closing = "Rank what matters now as JSON. Copy each quote exactly from the transcript.";
+        let closing = include_str!("../../prompts/closing/signals.txt");
         let mut prompt =
             Prompt::new(scene, &self.config.prompt, &[FORMAT, points::FORMAT].concat(), closing);
         prompt.context += &scene.full_context();
@@ -67,5 +67,5 @@ fn reply_schema() -> Value {
     let fields = [section, ("priority", json!({"type": "integer", "minimum": 1, "maximum": 9}))]
         .into_iter()
         .chain(points::fields());
-    schema::object([("signals", schema::list(schema::object(fields), 6))])
+    schema::object([("signals", schema::list(schema::object(fields), 5))])
 }

@@ -90,6 +90,14 @@ async fn a_card_is_saved_as_soon_as_its_item_has_arrived() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_model_that_starts_repeating_itself_is_not_waited_for() {
+    let rig = Rig::with(&[ANALYST]).await;
+    rig.record().latency = 900;
+    assert_eq!(after_one_run(&rig, findings(&[("question", "Who signs?"); 6])).await.len(), 1);
+    assert_eq!(rig.activity(ANALYST).last_outcome, Some(Outcome::Insights));
+}
+
+#[tokio::test(start_paused = true)]
 async fn lenses_are_composed_for_the_meeting_and_give_three_cards_each() {
     let rig = Rig::configured(&[ANALYST], |config| {
         let lens = |key: &str, item_type: &str| Lens {
@@ -223,6 +231,18 @@ async fn a_run_gives_at_most_two_objections_and_the_next_is_told_of_them() {
         (2, "Say this.", "Worry.", Some(Severity::High))
     );
     assert!(rig.last_prompt(ObjectionHandler).contains("- Timing (high)"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn pushback_is_pointed_out_and_the_teams_own_words_are_no_objection() {
+    let rig = Rig::with(&[ObjectionHandler]).await;
+    let objection = |text, quote| json!({"text": text, "source_context": quote});
+    rig.reply(ObjectionHandler, json!({"items": [objection("Ours", "it costs forty thousand"), json!({"text": "A remark", "stance": "informs"}), objection("Theirs", "that is too expensive")]}));
+    rig.say(1, "It costs forty thousand.");
+    rig.say(2, "That is too expensive.");
+    rig.until(1).await;
+    assert!(rig.last_prompt(ObjectionHandler).contains("like pushback:\n[L2] Dana"));
+    assert_eq!(rig.insights().iter().map(|card| &*card.text).collect::<Vec<_>>(), ["Theirs"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -57,7 +57,7 @@ pub(crate) fn read_records(path: &Path) -> Result<Vec<KnowledgeRecord>> {
         .iter()
         .zip(1..)
         .skip(header.row + 1)
-        .filter(|(row, _)| row.iter().any(|cell| !cell.trim().is_empty()));
+        .filter(|(row, _)| row.iter().any(|cell| cell.contains(char::is_alphanumeric)));
     let records = rows.map(|(row, number)| {
         record(row, &header, &table[header.row]).map_err(|problem| {
             Error::invalid(format!("Row {number} of {name} {problem}."))

@@ -17,7 +17,7 @@ fn main() {
         runtime().block_on(replay::cache_hits(&prompts));
     }
     if wanted("model") {
-        runtime().block_on(small_model::judge());
+        runtime().block_on(small_model::judge(&parts));
     }
 }
 

@@ -34,17 +34,20 @@ fn sample_meeting() -> Vec<Entry> {
     lines.enumerate().map(entry).collect()
 }
 
-pub async fn judge() {
+/// Runs the agents whose slugs are `named`, or all three if none is.
+pub async fn judge(named: &[String]) {
     let llama =
         Llama::serving(&std::env::var("SOTTO_BENCH_MODEL").expect("run scripts/bench"), 4096).await;
     let providers = Arc::new(Providers::new(Network::default(), Keys::fixed([])));
     providers.set_endpoints(vec![Endpoint { name: "own".into(), url: llama.url.clone() }]);
     let ami: Vec<_> = crate::ami_meeting()
         .into_iter()
-        .filter(|turn| (1500.0..1575.0).contains(&turn.end))
+        .filter(|turn| (1500.0..1560.0).contains(&turn.end))
         .collect();
     let (mut requests, mut valid, mut cards) = (0, 0, Vec::new());
-    for agent in [Agent::ConsolidatedAnalyst, Agent::ObjectionHandler, Agent::StrategicSignals] {
+    let agents: Vec<_> = named.iter().filter_map(|slug| slug.parse().ok()).collect();
+    let all = vec![Agent::ObjectionHandler, Agent::StrategicSignals, Agent::ConsolidatedAnalyst];
+    for agent in if agents.is_empty() { all } else { agents } {
         for (name, meeting_type, entries) in [
             ("sample", MeetingType::ClientSales, sample_meeting()),
             ("AMI", MeetingType::General, ami.clone()),
