@@ -107,7 +107,7 @@ impl Window {
     /// The text of everything that a CSS selector matches now.
     pub async fn text(&self, selector: &str) -> String {
         let script = format!(
-            "return [...document.querySelectorAll({selector:?})].map(e => e.innerText).join('\\n')"
+            "return [...document.querySelectorAll({selector:?})].map(e => e.innerText || e.textContent).join('\\n')"
         );
         self.script(&script).await.as_str().unwrap().to_owned()
     }

@@ -27,10 +27,10 @@ async fn the_whole_crew_gets_valid_replies_from_a_real_llama_server() {
     .unwrap();
     sandbox.sotto(&["offerings", "import", sandbox.file("range.csv").to_str().unwrap()]);
     let core = Core::open(sandbox.options()).await.unwrap();
-    // With this lens alone, whatever the model finds is work for the specialist.
-    let mut analyst = core.handle(ListAgents {}).await.unwrap().remove(1);
-    analyst.lenses.retain(|lens| lens.key == "opportunity");
-    core.handle(SaveAgent { config: Box::new(analyst) }).await.unwrap();
+    // So small a model may find nothing, so a scripted analyst gives the others their work.
+    let scripted = StandIn::start(advice).await;
+    sandbox.sotto(&["endpoint", "add", "scripted", &scripted.url]);
+    crate::set(&core, "agents.consolidated_analyst.model", "endpoint:scripted:adviser").await;
 
     let id = core.handle(StartSample { speed: Some(4.0) }).await.unwrap();
     core.settle().await;
@@ -53,6 +53,15 @@ async fn the_whole_crew_gets_valid_replies_from_a_real_llama_server() {
     }
     let spoken: Vec<_> = meeting.entries.iter().map(|entry| entry.text.as_str()).collect();
     assert!(meeting.insights.iter().all(|card| spoken.join(" ").contains(&card.source_context)));
+
+    crate::set(&core, "agents.all.model", "").await;
+    crate::set(&core, "agents.consolidated_analyst.model", "endpoint:own:smol").await;
+    let id = crate::play(&core, sandbox.excerpt(Track::System, 5.0..32.0), 8.0).await;
+    core.settle().await;
+    let done = core.handle(GetMeeting { id }).await.unwrap().background.meeting.wrap_up.done;
+    assert_eq!((done[0].stage, &done[0].error), (Stage::FinalInsights, &None));
+    let usage = core.handle(GetUsage { meeting_id: Some(id) }).await.unwrap();
+    assert_eq!(usage.by_model[0].name, "endpoint:own:smol");
 }
 
 #[tokio::test(flavor = "multi_thread")]

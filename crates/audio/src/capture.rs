@@ -160,7 +160,7 @@ fn pump(
         Track::BOTH.iter().any(|track| matches!(inputs[*track], Input::File(_)))
     };
     let plays_files = has_file(&inputs);
-    let mut lanes = PerTrack::<Lane>::default();
+    let (mut lanes, mut files_end) = (PerTrack::<Lane>::default(), 0);
     let mut troubles = PerTrack::<Option<Error>>::default();
     let (mut last_tick, mut running, mut taken) = (Instant::now(), Duration::ZERO, 0);
     loop {
@@ -182,6 +182,9 @@ fn pump(
                 Input::Device(device) if paused => device.read(&mut Vec::new()),
                 input => input.feed(&mut lanes[track], taken, due),
             }
+            if matches!(inputs[track], Input::File(_)) {
+                files_end = files_end.max(taken + lanes[track].queue.len());
+            }
             let trouble = inputs[track].trouble();
             if trouble != troubles[track] {
                 troubles[track].clone_from(&trouble);
@@ -192,7 +195,7 @@ fn pump(
         let files_done = plays_files && !has_file(&inputs);
         let (mic, system) = (lanes.mic.queue.len(), lanes.system.queue.len());
         let count = match (stopped, files_done) {
-            (_, true) => mic.max(system).next_multiple_of(FRAME),
+            (_, true) => files_end.saturating_sub(taken).next_multiple_of(FRAME),
             (true, _) => mic.max(system).min(due - taken).next_multiple_of(FRAME),
             _ => mic.min(system).min(due - taken) / FRAME * FRAME,
         };

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use cpal::traits::{DeviceTrait, StreamTrait};
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{BufferSize, FromSample, SampleFormat, SizedSample, SupportedBufferSize};
 use sotto_protocol::{Error, ErrorCode, Result, SAMPLE_RATE, Track};
 
@@ -112,8 +112,8 @@ struct Keeper {
 
 struct OpenStream {
     _stream: cpal::Stream,
-    /// The device's id and rate; a change of either needs a new stream.
-    identity: (String, u32),
+    /// The device's id and rate, and the default input; a change of any needs a new stream.
+    identity: (String, u32, Option<String>),
     pulse: Arc<Pulse>,
     last_seen: (usize, Instant),
 }
@@ -135,7 +135,10 @@ impl Keeper {
         let named = device::identify(&device);
         let config =
             platform::input_config(&device).map_err(|e| device::explain(&named.name, &e))?;
-        let identity = (named.id, config.sample_rate());
+        // With no microphone, PulseAudio's default input is a monitor. When one is plugged in, it
+        // moves that monitor's streams to it, and the user's voice would pass for the other side.
+        let default_input = host.default_input_device().map(|input| device::identify(&input).id);
+        let identity = (named.id, config.sample_rate(), default_input);
 
         let still_right =
             |open: &OpenStream| open.identity == identity && !open.pulse.broken.load(Relaxed);

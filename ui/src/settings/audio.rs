@@ -84,7 +84,7 @@ pub fn DeviceSettings() -> impl IntoView {
     view! {
         <div class="panel">
             {row(Track::Mic, "microphone", "Your side of the call.")}
-            {row(Track::System, "system_audio", "Everyone else: the output that your call plays on.")}
+            {row(Track::System, "system_audio", "The output that your call plays on.")}
         </div>
         {shown_problems}
     }
