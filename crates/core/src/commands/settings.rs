@@ -103,6 +103,8 @@ impl Handle<ListSettings> for Core {
 
 impl Handle<SetSetting> for Core {
     async fn handle(&self, SetSetting { key, value }: SetSetting) -> Result<()> {
+        // The model may be on an endpoint that another program has only just added.
+        self.refresh().await?;
         let value = value.trim();
         let model = |capability| self.check_model(value, capability).map(|()| json!(value));
         let stored = match key.as_str() {
