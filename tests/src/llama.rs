@@ -11,13 +11,10 @@ pub struct Llama {
 impl Llama {
     pub async fn start(context: usize) -> Self {
         let model = std::env::var("SOTTO_TEST_MODEL").expect("scripts/test sets SOTTO_TEST_MODEL");
-        // It would fill every string and list to its limit, so the tokens that close them are favoured.
-        let closers =
-            [1002, 14069, 23597, 77, 1750, 31845].map(|token| format!("--logit-bias {token}+7"));
-        Self::serving(&model, context, &closers.join(" ")).await
+        Self::serving(&model, context).await
     }
 
-    pub async fn serving(model: &str, context: usize, options: &str) -> Self {
+    pub async fn serving(model: &str, context: usize) -> Self {
         let (port, context) = (free_port().to_string(), context.to_string());
         let mut command = Command::new("llama-server");
         command.args([
@@ -37,7 +34,7 @@ impl Llama {
             "1",
         ]);
         // On a processor, flash attention is several times slower.
-        command.args(["--flash-attn", "off", "--threads", "2"]).args(options.split_whitespace());
+        command.args(["--flash-attn", "off", "--threads", "2"]);
         let server = Process::start(command.stdout(Stdio::null()).stderr(Stdio::null()));
         let (url, client) = (
             format!("http://127.0.0.1:{port}"),

@@ -37,8 +37,7 @@ fn sample_meeting() -> Vec<Entry> {
 /// Runs the agents whose slugs are `named`, or all three if none is.
 pub async fn judge(named: &[String]) {
     let llama =
-        Llama::serving(&std::env::var("SOTTO_BENCH_MODEL").expect("run scripts/bench"), 4096, "")
-            .await;
+        Llama::serving(&std::env::var("SOTTO_BENCH_MODEL").expect("run scripts/bench"), 4096).await;
     let providers = Arc::new(Providers::new(Network::default(), Keys::fixed([])));
     providers.set_endpoints(vec![Endpoint { name: "own".into(), url: llama.url.clone() }]);
     let ami: Vec<_> = crate::ami_meeting()
