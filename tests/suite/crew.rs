@@ -61,10 +61,7 @@ async fn the_analyst_runs_on_a_real_llama_server_which_accepts_every_agents_requ
     let done = core.handle(GetMeeting { id }).await.unwrap().background.meeting.wrap_up.done;
     assert_eq!((done[0].stage, &done[0].error), (Stage::FinalInsights, &None));
     let usage = core.handle(GetUsage { meeting_id: Some(id) }).await.unwrap();
-    assert!(
-        usage.by_model[0].name == "endpoint:own:smol"
-            && usage.by_model[0].quantities.output_tokens > 0
-    );
+    assert!(usage.transfers.iter().any(|sent| llama.url.ends_with(&sent.destination)));
 }
 
 #[tokio::test(flavor = "multi_thread")]
