@@ -38,7 +38,12 @@ async fn the_analyst_runs_on_a_real_llama_server_which_accepts_every_agents_requ
         let is_its = |request: &&Received| {
             request.json["response_format"]["json_schema"]["name"] == agent.key()
         };
-        let mut body = requests.iter().find(is_its).expect(agent.key()).json.clone();
+        let mut body = requests
+            .iter()
+            .find(is_its)
+            .unwrap_or_else(|| panic!("{agent} sent nothing"))
+            .json
+            .clone();
         (body["max_tokens"], body["stream"], body["stream_options"]) =
             (4.into(), false.into(), serde_json::Value::Null);
         let reply = client
