@@ -14,6 +14,8 @@ use super::{Status, cloud_captions};
 const QUEUE: usize = 2000;
 /// Audio between two updates when there is processor time to spare.
 const HOP: usize = SAMPLE_RATE * 48 / 100;
+/// Given less than this, pre-roll included, the model guesses at a word such as "Yeah".
+const OPENING: usize = SAMPLE_RATE * 3 / 4;
 /// A word is only recognised once this much has followed it.
 const TAIL: usize = SAMPLE_RATE / 4;
 /// The share of the time that captions may keep the model busy.
@@ -147,7 +149,9 @@ impl Captioner {
 
     /// Updates a track's caption if at least `due` samples are new.
     fn update(&mut self, track: Track, due: usize) {
-        let Some(open) = &mut self.open[track] else { return };
+        let Some(open) = self.open[track].as_mut().filter(|open| open.pushed >= OPENING) else {
+            return;
+        };
         let Some(stream) = open
             .stream
             .as_mut()

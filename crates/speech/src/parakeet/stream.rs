@@ -32,12 +32,21 @@ pub struct CaptionStream {
     cache: Cache,
     /// The decoder after the frozen frames.
     settled: Hypothesis,
+    /// The latest caption, and how many tokens it has.
+    shown: (String, usize),
 }
 
 impl CaptionStream {
     pub fn new(model: Arc<Parakeet>) -> Result<Self> {
         let settled = model.decoder.start()?;
-        Ok(Self { model, audio: Vec::new(), mel: Vec::new(), cache: Cache::empty(), settled })
+        Ok(Self {
+            model,
+            audio: Vec::new(),
+            mel: Vec::new(),
+            cache: Cache::empty(),
+            settled,
+            shown: Default::default(),
+        })
     }
 
     pub fn push(&mut self, samples: &[f32]) {
@@ -64,6 +73,16 @@ impl CaptionStream {
         let encoded_frames = floats(&encoded.frames)?;
         let shown = model.decoder.decode(self.settled.clone(), encoded_frames, frozen)?;
 
+        // Now and then the model drops the words that it read a moment ago, and has them again at
+        // the next update. That update is not shown, and nothing of it is frozen.
+        let settled = self.settled.tokens.len();
+        if 2 * (shown.tokens.len() - settled) < self.shown.1.saturating_sub(settled)
+            && frames.len() / WIDTH <= HOPELESS
+        {
+            return Ok(self.shown.0.clone());
+        }
+        self.shown = (model.decoder.text(&shown), shown.tokens.len());
+
         let ripe = (frames.len() / WIDTH).saturating_sub(LOOKAHEAD);
         let warm = self.mel.len() / bands >= WARM_UP * MELS_PER_FRAME;
         let count = if warm { self.frames_to_freeze(&shown, ripe) } else { 0 };
@@ -73,7 +92,7 @@ impl CaptionStream {
             self.settled.frame = frozen + count;
             self.cache.extend(&encoded.additions, count, MEMORY)?;
         }
-        Ok(model.decoder.text(&shown))
+        Ok(self.shown.0.clone())
     }
 
     /// Cutting inside a word garbles it, so the cut goes in the widest, latest gap before one.
