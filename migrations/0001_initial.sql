@@ -7,7 +7,8 @@ CREATE TABLE meetings (
     started_at INTEGER NOT NULL,
     seconds REAL NOT NULL DEFAULT 0,
     interrupted INTEGER NOT NULL DEFAULT 0,
-    wrap_up_json TEXT NOT NULL DEFAULT '{}'
+    wrap_up_json TEXT NOT NULL DEFAULT '{}',
+    enhancement_json TEXT NOT NULL DEFAULT '{}'
 );
 
 -- Apart from meetings, so that listing the library does not read past large values.
@@ -22,6 +23,10 @@ CREATE TABLE tracks (
     track TEXT NOT NULL,
     -- The spoken language as set for the call, or 'auto'.
     language TEXT NOT NULL,
+    -- Who speaks on it unless another voice is recognised.
+    speaker_id INTEGER NOT NULL,
+    -- More than one person may be heard on it.
+    shared INTEGER NOT NULL,
     -- Zero until the call has ended.
     samples INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (meeting_id, track)
@@ -40,10 +45,8 @@ CREATE TABLE heard (
 CREATE TABLE speakers (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
-    name TEXT NOT NULL,
-    role TEXT NOT NULL,
-    side TEXT NOT NULL,
-    track TEXT
+    speaker_json TEXT NOT NULL,
+    name TEXT GENERATED ALWAYS AS (speaker_json ->> 'name') STORED
 );
 CREATE INDEX speakers_by_meeting ON speakers (meeting_id);
 
@@ -54,10 +57,23 @@ CREATE TABLE entries (
     track TEXT NOT NULL,
     start_seconds REAL NOT NULL,
     end_seconds REAL NOT NULL,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    -- When each word begins, in hundredths of a second after the line; empty if not known.
+    word_offsets_json TEXT NOT NULL,
+    -- The user has changed its words, or chosen its speaker.
+    edited INTEGER NOT NULL,
+    placed INTEGER NOT NULL
 );
 CREATE INDEX entries_by_time ON entries (meeting_id, start_seconds);
 CREATE INDEX entries_by_speaker ON entries (speaker_id);
+
+CREATE TABLE voices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    model_id TEXT NOT NULL,
+    print_json TEXT NOT NULL,
+    UNIQUE (name, model_id)
+);
 
 CREATE TABLE insights (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

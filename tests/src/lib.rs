@@ -11,7 +11,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub use llama::Llama;
-pub use sandbox::{Listening, Sandbox, sample, words_of};
+pub use sandbox::{Listening, Sandbox, sample, samples_of, words_of};
 pub use sound::SoundServer;
 pub use stand_in::{Received, StandIn, advice, event_stream, openai_reply};
 pub use window::{Desktop, Window};
@@ -40,7 +40,8 @@ impl Drop for Process {
 
 /// One of the workspace's own programs.
 fn program(name: &str) -> PathBuf {
-    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name)
+    let own = std::env::current_exe().unwrap();
+    own.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap().join(name)
 }
 
 /// A loopback port that nothing listens on.

@@ -24,6 +24,13 @@ pub fn sample(track: Track) -> String {
     format!("{}/../sample/{track}.opus", env!("CARGO_MANIFEST_DIR"))
 }
 
+pub fn samples_of(file: &str) -> Vec<f32> {
+    let (mut file, mut samples) =
+        (sotto_audio::AudioFile::open(Path::new(file)).unwrap(), Vec::new());
+    while file.read(16_000, &mut samples).unwrap() {}
+    samples
+}
+
 /// The text of JSON entries, in lower case and joined.
 pub fn words_of(entries: &Value) -> String {
     entries
@@ -58,6 +65,30 @@ impl Sandbox {
         let mut sandbox = Self::default();
         sandbox.paths.models = sandbox.file("models");
         sandbox
+    }
+
+    /// With only these of the installed models.
+    pub fn with_models(ids: &[&str]) -> Self {
+        let sandbox = Self::without_models();
+        std::fs::create_dir(&sandbox.paths.models).unwrap();
+        for id in ids {
+            std::os::unix::fs::symlink(
+                Self::default().paths.models.join(id),
+                sandbox.paths.models.join(id),
+            )
+            .unwrap();
+        }
+        sandbox
+    }
+
+    /// None, with a word on stderr, where no voiceprint model could be installed.
+    pub fn with_speaker_models() -> Option<Self> {
+        let sandbox = Self::default();
+        let installed = sandbox.attempt(&["doctor"]).1.contains("Speaker labels: by voice");
+        if !installed {
+            eprintln!("skipped: no voiceprint model is installed");
+        }
+        installed.then_some(sandbox)
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -126,9 +157,7 @@ impl Sandbox {
 
     /// Some seconds of one side of the sample, as a WAV file.
     pub fn excerpt(&self, track: Track, seconds: std::ops::Range<f64>) -> String {
-        let (mut file, mut samples) =
-            (sotto_audio::AudioFile::open(Path::new(&sample(track))).unwrap(), Vec::new());
-        file.read(samples_in(seconds.end), &mut samples).unwrap();
+        let samples = samples_of(&sample(track));
         self.wav(
             &format!("{track}-{}-{}.wav", seconds.start, seconds.end),
             &samples[samples_in(seconds.start)..samples_in(seconds.end)],

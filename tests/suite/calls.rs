@@ -73,9 +73,7 @@ fn a_killed_call_is_recovered_with_at_most_two_seconds_missing_and_caught_up() {
 #[test]
 fn a_call_far_faster_than_the_models_is_still_transcribed_whole() {
     let sandbox = Sandbox::default();
-    let (mut file, mut samples) =
-        (sotto_audio::AudioFile::open(sample(Track::System).as_ref()).unwrap(), Vec::new());
-    while file.read(SAMPLE_RATE, &mut samples).unwrap() {}
+    let samples = samples_of(&sample(Track::System));
     let answer =
         &sandbox.json(&["transcribe", &sample(Track::System), "--format", "json"])["entries"][2];
     let start = samples_in(answer["start"].as_f64().unwrap() - 0.5);
@@ -115,7 +113,7 @@ async fn a_model_that_arrives_in_mid_call_transcribes_what_went_before() {
     let id = crate::play(&core, sample(Track::Mic), 1.0).await;
     let health = async || core.handle(GetSnapshot {}).await.unwrap().call.unwrap().health;
     eventually("a deferred utterance", async || (health().await.deferred > 0).then_some(())).await;
-    assert!(!health().await.degraded() && health().await.notices.len() == 2);
+    assert!(!health().await.degraded() && health().await.notices.len() == 3);
     core.handle(InstallModels {
         ids: vec!["local-whisper-base".into()],
         folder: Some(Sandbox::default().paths.models),
@@ -163,11 +161,19 @@ async fn speech_after_an_unplugged_microphone_and_a_server_restart_lands_at_the_
     let (greeting, answer) =
         (sandbox.excerpt(Track::Mic, 0.0..6.0), sandbox.excerpt(Track::System, 5.0..15.0));
     let mut call = sandbox.listen(&["--language", "en"]);
+    let sound_is_fine = |call: &mut Listening| {
+        call.find(|event| {
+            event["type"] == "call_changed" && !event.to_string().contains("\"audio\"")
+        })
+        .unwrap()
+    };
     call.wait_for(&["started"]);
-    let began = std::time::Instant::now();
+    let (began, asleep, process) =
+        (std::time::Instant::now(), std::cell::Cell::new(0.0), call.process.0.id().to_string());
     let speak =
         |call: &mut Listening, sound: &SoundServer, track: Track, file: &str, words: &str| {
-            let (_playing, played_at) = (sound.play(track, file), began.elapsed().as_secs_f64());
+            let (_playing, played_at) =
+                (sound.play(track, file), began.elapsed().as_secs_f64() - asleep.get());
             let entry = call.wait_for(&["\"entry\"", words]);
             assert_eq!(entry["track"], track.key());
             let lead_in = entry["start"].as_f64().unwrap() - played_at;
@@ -179,13 +185,26 @@ async fn speech_after_an_unplugged_microphone_and_a_server_restart_lands_at_the_
     call.wait_for(&["No microphone was found", "Plug it in"]);
     speak(&mut call, &sound, Track::System, &answer, "depots");
     sound.plug_in_microphone(16_000);
-    call.wait_for(&["\"notices\":[]"]);
+    sound_is_fine(&mut call);
     speak(&mut call, &sound, Track::Mic, &greeting, "making the time");
 
     sound.stop();
     call.wait_for(&["sound server is not running"]);
     sound.restart().await;
-    call.wait_for(&["\"notices\":[]"]);
+    sound_is_fine(&mut call);
+    speak(&mut call, &sound, Track::Mic, &greeting, "making the time");
+
+    // Sleep stops the clock, as a pause does, so the first words afterwards come that much sooner.
+    let signal = |name: &str| {
+        assert!(
+            std::process::Command::new("kill").args([name, &process]).status().unwrap().success()
+        )
+    };
+    signal("-STOP");
+    std::thread::sleep(std::time::Duration::from_secs(9));
+    signal("-CONT");
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    asleep.set(9.0);
     speak(&mut call, &sound, Track::Mic, &greeting, "making the time");
 
     // A device that is picked in mid-call takes over: here the other side moves to the near sink.

@@ -7,6 +7,7 @@ mod crew;
 mod downloads;
 mod privacy;
 mod providers;
+mod speakers;
 mod speech;
 mod window;
 

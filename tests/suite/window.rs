@@ -106,6 +106,22 @@ async fn the_sample_goes_from_a_card_through_ask_to_the_briefing_and_chat() {
     window.press("Insights").await;
     window.see(".chips", "Action item 1").await;
     window.inspect("insights").await;
+    window.press("Speakers").await;
+    window.enter("Name", "Seller").await;
+    window.see(".notices", "The speakers have changed").await;
+    window.inspect("speakers").await;
+    window.press("Enhance insights").await;
+    window.see(".toast", "follow the corrected speakers").await;
+    window.press("Transcript").await;
+    window.script("document.querySelector('[aria-label=\"Correct this line\"]').click()").await;
+    window.inspect("line").await;
+    window.choose("Said by", "new").await;
+    window.see(".line.mic .who", "Speaker").await;
+    window.press("Undo").await;
+    eventually("the line to go back", async || {
+        (!window.text(".line.mic .who").await.contains("Speaker")).then_some(())
+    })
+    .await;
     window.press("Chat").await;
     window.enter("Ask a question", "Was price a problem?").await;
     window.see(".answer .quote", "too expensive for us").await;

@@ -5,10 +5,9 @@ use crate::settings::{LocalModelList, Page};
 pub fn Home() -> impl IntoView {
     let (app, agents) = (app(), Remote::new(|| ListAgents {}));
     let models_pending = move || {
-        app.local_models
-            .read()
-            .iter()
-            .any(|model| model.standard && model.state != InstallState::Installed)
+        app.local_models.read().iter().any(|model| {
+            model.standard && !model.optional && model.state != InstallState::Installed
+        })
     };
     let no_adviser = move || {
         agents.get().is_some_and(|all| {

@@ -6,8 +6,9 @@ use sotto_protocol::*;
 use crate::evidence::Transcript;
 use crate::jobs::Job;
 use crate::points::{self, identity};
-use crate::prompt::{Prompt, Scene, block, flat, newest_within};
+use crate::prompt::{Prompt, block, flat, newest_within};
 use crate::reply::{list, structured, text};
+use crate::scene::Scene;
 use crate::schema::{self, ALIAS, PHRASE, SENTENCE};
 use crate::{Crew, Host};
 

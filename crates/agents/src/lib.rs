@@ -1,5 +1,6 @@
 //! The agents and the rules for what they produce. Clock, models and storage come from a [`Host`].
 
+mod anchors;
 mod briefing;
 mod config;
 mod crew;
@@ -12,12 +13,14 @@ mod points;
 mod prompt;
 mod questions;
 mod reply;
+mod scene;
 mod schema;
 mod signals;
 #[cfg(test)]
 mod tests;
 mod words;
 
+pub use anchors::follow_quotes;
 pub use config::{Configs, default_config, for_storage, validate};
 pub use crew::Crew;
 pub use highlights::{highlights, promote};

@@ -6,8 +6,8 @@ use sotto_protocol::{Agent, Insight, Timestamp};
 
 use crate::dedupe::{LIVE_MEMORY, Tally};
 use crate::evidence::Transcript;
-use crate::prompt::Scene;
 use crate::reply::text;
+use crate::scene::Scene;
 use crate::schema::{self, ALIAS, PHRASE, SENTENCE};
 
 pub(crate) fn schema() -> Value {

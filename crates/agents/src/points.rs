@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use sotto_protocol::*;
 
 use crate::evidence::Transcript;
-use crate::prompt::Scene;
 use crate::reply::{list, text};
+use crate::scene::Scene;
 use crate::schema::{self, ALIAS, PHRASE, SENTENCE};
 use crate::words::fold;
 

@@ -7,7 +7,8 @@ use sotto_protocol::*;
 use tokio::sync::watch;
 
 use crate::evidence::{Transcript, check_quotations};
-use crate::prompt::{OMITTED, Scene, block, flat, newest_within, opening_within, pieces};
+use crate::prompt::{OMITTED, block, flat, newest_within, opening_within, pieces};
+use crate::scene::Scene;
 use crate::words::{content_tokens, shorten};
 use crate::{Crew, Host, Models};
 

@@ -12,6 +12,8 @@ use crate::stream::DeviceInput;
 use crate::{AudioFile, FRAME};
 
 const TICK: Duration = Duration::from_millis(20);
+/// A tick this late means that the machine was asleep, which counts as a pause.
+const ASLEEP: Duration = Duration::from_secs(8);
 
 /// The same stretch of time on both tracks.
 #[derive(Debug, Clone, Default)]
@@ -168,7 +170,7 @@ fn pump(
         let now = Instant::now();
         let elapsed = now - std::mem::replace(&mut last_tick, now);
         let stopped = switches.stopped.load(Relaxed);
-        let paused = switches.paused.load(Relaxed);
+        let paused = switches.paused.load(Relaxed) || elapsed > ASLEEP;
         if !paused {
             running += elapsed;
         }

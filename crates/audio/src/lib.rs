@@ -3,6 +3,7 @@
 mod capture;
 mod decode;
 mod device;
+mod echo;
 mod lane;
 mod loudspeaker;
 mod platform;
@@ -14,6 +15,7 @@ mod watchdog;
 pub use capture::{Block, Capture, CaptureEvent, Inputs};
 pub use decode::AudioFile;
 pub use device::{describe_source, list_devices};
+pub use echo::EchoCanceller;
 pub use loudspeaker::Loudspeaker;
 pub use recording::{Recorder, Recording};
 pub use resample::Resampler;

@@ -20,7 +20,7 @@ pub struct Arguments {
 pub enum Verb {
     /// Get the runtime and the speech models; does nothing if they are there
     Setup {
-        /// Model ids [default: local-whisper-base local-parakeet-tdt-0.6b]
+        /// Model ids [default: Whisper base, Parakeet and the two speaker models]
         models: Vec<String>,
         /// Install from files in this folder instead of downloading
         #[arg(long, value_name = "FOLDER")]
@@ -105,6 +105,12 @@ pub struct Transcribe {
     pub files: Vec<PathBuf>,
     #[command(flatten)]
     pub speech: Speech,
+    /// Tell the speakers apart
+    #[arg(long)]
+    pub speakers: bool,
+    /// How many people speak, if that is known; implies --speakers
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=50))]
+    pub speaker_count: Option<u8>,
     #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
     pub format: Format,
 }

@@ -128,6 +128,9 @@ impl Printer {
             }
             _ => Vec::new(),
         };
+        if matches!(&event, Event::CallChanged { call: Some(Call { stops_at: Some(_), .. }) }) {
+            self.status.suspend(|| output::warn(&"Nobody has spoken for a long time. The call ends in two minutes unless someone does."));
+        }
         for problem in problems {
             if !self.told.contains(problem) {
                 self.status.suspend(|| output::warn(problem));

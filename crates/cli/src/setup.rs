@@ -41,14 +41,15 @@ pub async fn install(core: &Core, ids: Vec<String>, folder: Option<PathBuf>) -> 
     };
     bar.finish_and_clear();
     installed?;
-    for model in core
-        .handle(GetSnapshot {})
-        .await?
-        .models
-        .iter()
-        .filter(|model| model.state == InstallState::Installed)
-    {
-        say(format!("{} is ready", model.id));
+    for model in core.handle(GetSnapshot {}).await?.models {
+        match model.state {
+            InstallState::Installed => say(format!("{} is ready", model.id)),
+            InstallState::Failed { error } => output::warn(&format!(
+                "{} is not installed, and calls work without it. {error}",
+                model.name
+            )),
+            _ => {}
+        }
     }
     Ok(())
 }

@@ -8,8 +8,15 @@ use crate::arguments::{Format, Transcribe};
 use crate::output;
 
 /// Whether every file could be read. One that cannot does not stop the others.
-pub async fn run(core: &Core, Transcribe { files, speech, format }: Transcribe) -> Result<bool> {
-    let transcriber = FileTranscriber::load(core, speech.model, speech.language).await?;
+pub async fn run(
+    core: &Core,
+    Transcribe { files, speech, speakers, speaker_count, format }: Transcribe,
+) -> Result<bool> {
+    let mut transcriber = FileTranscriber::load(core, speech.model, speech.language).await?;
+    let speakers = speakers || speaker_count.is_some();
+    if speakers && let Err(why) = transcriber.label_speakers(speaker_count.map(usize::from)) {
+        output::warn(&format!("Speakers cannot be told apart. {why}"));
+    }
     let template =
         ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("a fixed template");
     let mut all_read = true;
@@ -37,7 +44,9 @@ pub async fn run(core: &Core, Transcribe { files, speech, format }: Transcribe) 
         } else if files.len() > 1 {
             output::heading(&transcript.file);
         }
-        transcript.entries.iter().for_each(|entry| output::say(output::plain(&entry.text)));
+        transcript.entries.iter().for_each(|entry| {
+            if speakers { output::entry(entry) } else { output::say(output::plain(&entry.text)) }
+        });
     }
     Ok(all_read)
 }

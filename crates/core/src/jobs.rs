@@ -8,8 +8,10 @@ use sotto_agents::Crew;
 use sotto_audio::Recording;
 use sotto_protocol::*;
 
+use crate::corrections::Author;
 use crate::host::Errand;
 use crate::paths::Claim;
+use crate::speakers::FINDING_SPEAKERS;
 use crate::{Core, chosen_language};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
@@ -61,6 +63,18 @@ impl Core {
         Job { core: self.clone(), meeting_id }
     }
 
+    /// Runs a long piece of work on a meeting, unless another is under way.
+    pub(crate) async fn as_job<T>(
+        &self,
+        meeting_id: Id,
+        stage: &str,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        self.store.meeting(meeting_id).await?;
+        let _claim = self.paths.claim_now(meeting_id)?;
+        self.job(meeting_id).step(stage, 1, 1, work).await
+    }
+
     /// Finishes every meeting with work left that no running program is seeing to.
     pub(crate) async fn repair(&self) -> Result<Vec<Id>> {
         // All are closed before any is transcribed, so that none shows as recording meanwhile.
@@ -73,7 +87,14 @@ impl Core {
                 let samples = PerTrack::from_fn(|track| {
                     Recording::length(&self.paths.recording(id, track)).unwrap_or(0)
                 });
-                self.store.end_recording(id, samples, true, &WrapUp::default()).await?;
+                self.store
+                    .end_recording(
+                        id,
+                        samples,
+                        true,
+                        &WrapUp { find_speakers: true, ..WrapUp::default() },
+                    )
+                    .await?;
                 self.announce_meeting(id).await?;
                 tracing::info!(id, "recovered an interrupted call");
             }
@@ -104,12 +125,23 @@ impl Core {
         if transcribed.as_ref().is_err_and(|error| error.code == ErrorCode::SetupRequired) {
             return transcribed;
         }
+        let mut wrap_up = self.store.meeting(id).await?.wrap_up;
+        if transcribed.is_ok() && std::mem::take(&mut wrap_up.find_speakers) {
+            // Without the models the labels stay as they are, and the Speakers tab says why.
+            if self.models.has_speaker_models() {
+                let _ = job
+                    .step(FINDING_SPEAKERS, 1, total, self.find_speakers(id, None, Author::Sotto))
+                    .await;
+            }
+            self.store.set_wrap_up(id, &wrap_up).await?;
+            self.announce_meeting(id).await?;
+        }
         let crew = match live {
             Some(crew) => crew,
             None => Arc::new(self.crew(id).await?),
         };
+        crew.reread(self.store.entries(id).await?);
         let language = self.store.settings().await?.briefing_language;
-        let mut wrap_up = self.store.meeting(id).await?.wrap_up;
         while let Some(&stage) = wrap_up.pending.first() {
             let work = async {
                 crew.drain().await;

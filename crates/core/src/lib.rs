@@ -2,12 +2,14 @@
 
 mod call;
 mod commands;
+mod corrections;
 mod events;
 mod files;
 mod host;
 mod jobs;
 mod logging;
 mod paths;
+mod speakers;
 mod speech;
 
 use std::sync::Arc;
@@ -51,6 +53,7 @@ pub struct Shared {
     call: tokio::sync::Mutex<call::Slot>,
     /// Settings are read and applied under this, so that an older reading never wins.
     refreshing: tokio::sync::Mutex<()>,
+    undo: parking_lot::Mutex<Option<corrections::Undo>>,
     /// Work that should finish before the program ends.
     tasks: TaskTracker,
     runtime: tokio::runtime::Handle,
@@ -80,6 +83,7 @@ impl Core {
             events: events::Events::new(),
             call: Default::default(),
             refreshing: Default::default(),
+            undo: Default::default(),
             tasks: TaskTracker::new(),
             runtime: tokio::runtime::Handle::current(),
         }));

@@ -43,7 +43,9 @@ impl Point {
     /// The owner as currently named, so that renaming a speaker reaches old briefings.
     pub fn owner_name<'a>(&'a self, speakers: &'a [Speaker]) -> &'a str {
         match self.owner_id {
-            Some(id) => speakers.iter().find(|speaker| speaker.id == id).map_or("", |s| &s.name),
+            Some(id) => {
+                speakers.iter().find(|speaker| speaker.answers_to(id)).map_or("", |s| &s.name)
+            }
             None => &self.owner,
         }
     }

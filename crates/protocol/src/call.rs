@@ -52,6 +52,8 @@ pub struct Call {
     pub meeting_id: Id,
     pub paused: bool,
     pub muted: bool,
+    /// Nobody has spoken for a long time, and the call ends at this many seconds unless it is kept.
+    pub stops_at: Option<f64>,
     pub health: Health,
 }
 
@@ -67,7 +69,7 @@ named! {
 
 named! {
     /// The part of a call that a notice is about.
-    pub enum Concern { Microphone, SystemAudio, Recording, Captions, Transcription }
+    pub enum Concern { Microphone, SystemAudio, Recording, Captions, Transcription, Speakers }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,6 +88,8 @@ pub struct Health {
     pub transcribed: usize,
     /// Utterances that failed or overflowed the queue, and are read from the recording instead.
     pub deferred: usize,
+    /// Utterances that were labelled by their track alone, so that the transcript could keep up.
+    pub unlabelled: usize,
     /// Whatever is not happening, each with its reason and remedy.
     pub notices: Vec<Notice>,
 }

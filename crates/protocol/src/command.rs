@@ -62,6 +62,8 @@ commands! {
     StartSample { speed: Option<f64> } -> Id;
     PauseCall { paused: bool } -> ();
     MuteCall { muted: bool } -> ();
+    /// Answers the question after a long silence: the call goes on.
+    KeepRecording {} -> ();
     /// Stops recording at once. The transcript and the agents' last passes finish behind it.
     EndCall { briefing: bool } -> ();
 
@@ -73,6 +75,19 @@ commands! {
     SaveSpeaker { meeting_id: Id, speaker: Speaker } -> ();
     /// Removes someone who was listed but never heard.
     RemoveSpeaker { meeting_id: Id, id: Id } -> ();
+    /// Gives all of one speaker's lines to another.
+    MergeSpeakers { meeting_id: Id, from: Id, into: Id } -> ();
+    /// Gives a line to another speaker, or with none to a new one.
+    MoveLine { meeting_id: Id, entry_id: Id, speaker_id: Option<Id> } -> ();
+    /// Takes back the latest correction of a meeting's speakers or lines.
+    UndoCorrection { meeting_id: Id } -> ();
+    /// Tells the speakers apart anew over the whole recording, keeping names and edits.
+    FindSpeakers { meeting_id: Id, count: Option<usize> } -> ();
+    /// With no model it borrows the Principal Agent's.
+    EnhanceInsights { meeting_id: Id, model_id: Option<String> } -> ();
+    RememberVoice { meeting_id: Id, speaker_id: Id } -> ();
+    ListVoices {} -> Vec<RememberedVoice>;
+    ForgetVoice { id: Id } -> ();
     SaveDirective { meeting_id: Id, directive: Directive } -> ();
     RemoveDirective { meeting_id: Id, id: Id } -> ();
     AttachDocument { meeting_id: Id, path: PathBuf } -> ();

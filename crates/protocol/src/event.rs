@@ -25,6 +25,10 @@ pub enum Event {
         entry: Entry,
         highlights: Vec<Highlight>,
     },
+    /// Saved lines were changed, split, moved or replaced; the meeting must be read again.
+    TranscriptChanged {
+        meeting_id: Id,
+    },
     InsightAdded {
         insight: Insight,
     },

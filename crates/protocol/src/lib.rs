@@ -11,6 +11,7 @@ mod knowledge;
 mod meeting;
 mod model;
 mod settings;
+mod speaker;
 mod text;
 mod usage;
 
@@ -25,6 +26,7 @@ pub use knowledge::*;
 pub use meeting::*;
 pub use model::*;
 pub use settings::*;
+pub use speaker::*;
 pub use text::*;
 pub use usage::*;
 

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Briefing, Error, Highlight, Id, Insight, Signals, Timestamp, named};
+use crate::*;
 
 named! {
     /// One side of a call.
@@ -134,12 +134,14 @@ pub struct Meeting {
     /// Recorded audio that no speech model has heard yet.
     pub untranscribed_seconds: f64,
     pub wrap_up: WrapUp,
+    pub enhancement: Enhancement,
 }
 
 impl Meeting {
     pub fn has_work_left(&self) -> bool {
         self.status == MeetingStatus::Recording
             || self.untranscribed_seconds > 0.0
+            || self.wrap_up.find_speakers
             || !self.wrap_up.pending.is_empty()
     }
 }
@@ -164,6 +166,8 @@ impl Stage {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WrapUp {
+    /// The speakers are still to be told apart over the whole recording.
+    pub find_speakers: bool,
     pub pending: Vec<Stage>,
     pub done: Vec<StageResult>,
     /// Entries with a higher id have not been read by the analyst.
@@ -176,25 +180,6 @@ pub struct StageResult {
     /// Insights added or changed.
     pub saved: usize,
     pub error: Option<Error>,
-}
-
-named! {
-    #[derive(Default)]
-    pub enum Side {
-        Team,
-        #[default]
-        External,
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Speaker {
-    pub id: Id,
-    pub name: String,
-    pub role: String,
-    pub side: Side,
-    /// The track this person is heard on; none for someone only listed beforehand.
-    pub track: Option<Track>,
 }
 
 /// One saved line of the transcript. Times are seconds from the start of the meeting.

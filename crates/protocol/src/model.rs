@@ -83,6 +83,8 @@ pub struct LocalModel {
     pub download_bytes: u64,
     /// Installed by `sotto setup` and the first run unless the user chooses otherwise.
     pub standard: bool,
+    /// Calls, captions and transcripts work without it.
+    pub optional: bool,
     #[serde(flatten)]
     pub state: InstallState,
 }

@@ -14,6 +14,10 @@ pub struct Settings {
     pub user_name: String,
     pub microphone: String,
     pub system_audio: String,
+    /// Several people talk into the microphone, so its speakers are told apart too.
+    pub shared_microphone: bool,
+    /// How long nobody may speak before Sotto asks whether the call is over. Zero is for ever.
+    pub silence_minutes: u32,
     /// The spoken language, as a code from [`LANGUAGES`] or [`DETECT_LANGUAGE`].
     pub language: String,
     pub transcription_model: String,
@@ -33,6 +37,8 @@ impl Default for Settings {
             user_name: "You".into(),
             microphone: "default".into(),
             system_audio: "default".into(),
+            shared_microphone: false,
+            silence_minutes: 10,
             language: DETECT_LANGUAGE.into(),
             transcription_model: AUTOMATIC.into(),
             ask_model: String::new(),

@@ -43,14 +43,20 @@ impl Download {
         folder: &Path,
         progress: impl Fn(u64) + Sync,
     ) -> Result<()> {
+        if model.repository.is_empty() {
+            return Err(Error::invalid(format!("{} cannot be downloaded.", model.name))
+                .remedy("Install it from a folder."));
+        }
         let mut earlier = 0;
         for file in &model.files {
+            let path = folder.join(&file.path);
+            std::fs::create_dir_all(path.parent().unwrap_or(folder))
+                .context(ErrorCode::Storage, "The download could not be saved")?;
             let url = format!(
                 "{}/{}/resolve/{}/{}",
                 self.hub, model.repository, model.revision, file.path
             );
-            self.file(&url, file, &folder.join(&file.path), &|done| progress(earlier + done))
-                .await?;
+            self.file(&url, file, &path, &|done| progress(earlier + done)).await?;
             earlier += file.bytes;
         }
         Ok(())

@@ -13,10 +13,17 @@ pub struct LocalSpec {
     pub purpose: String,
     pub architecture: String,
     pub standard: bool,
+    /// Calls, captions and transcripts work without it.
+    #[serde(default)]
+    pub optional: bool,
     pub licence: String,
+    /// Empty for a model that can only be installed from a folder.
     pub repository: String,
     pub revision: String,
     pub files: Vec<FileSpec>,
+    /// Thresholds and the like, which only the model's own code reads.
+    #[serde(default)]
+    pub tuning: serde_json::Value,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -114,7 +121,9 @@ mod tests {
     #[test]
     fn every_download_is_pinned_and_whisper_comes_first() {
         assert_eq!(LOCAL[0].id, "local-whisper-base");
-        assert!(LOCAL.iter().all(|model| model.revision.len() == 40));
+        assert!(
+            LOCAL.iter().all(|model| model.repository.is_empty() || model.revision.len() == 40)
+        );
         assert!(LOCAL.iter().flat_map(|model| &model.files).all(|file| file.sha256.len() == 64));
         assert!(RUNTIME.builds.values().all(|build| build.sha256.len() == 64));
     }

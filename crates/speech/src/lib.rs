@@ -6,6 +6,7 @@ mod parakeet;
 mod recognizer;
 mod runtime;
 mod segmenter;
+mod speakers;
 mod vocabulary;
 mod voice;
 mod whisper;
@@ -13,18 +14,26 @@ mod whisper;
 use std::path::Path;
 
 pub use parakeet::{CaptionStream, Parakeet};
-pub use recognizer::{Engines, Recognizer};
+pub use recognizer::{Engines, Recognizer, Words};
 pub use runtime::Runtime;
 pub use segmenter::{Pace, Utterance};
 use sotto_protocol::{Context, ErrorCode, Result};
+pub use speakers::{
+    Census, Diarization, LiveVoices, PrintModel, SpeakerModels, Turn, TurnModel, Voiceprint,
+};
 pub use voice::VoiceListener;
 pub use whisper::Whisper;
 
-/// The kinds of model that Sotto can build from their makers' weights.
+/// The graph of a model that its makers publish as ONNX, once installed.
+const READY_MADE: &str = "model.onnx";
+
+/// The kinds of model that run on the device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Architecture {
     Parakeet,
     Whisper,
+    Turns,
+    Voiceprints,
 }
 
 impl Architecture {
@@ -32,6 +41,8 @@ impl Architecture {
         match name {
             "parakeet" => Some(Self::Parakeet),
             "whisper" => Some(Self::Whisper),
+            "turns" => Some(Self::Turns),
+            "voiceprints" => Some(Self::Voiceprints),
             _ => None,
         }
     }
@@ -39,15 +50,22 @@ impl Architecture {
     /// Raised whenever the converted files change, so that older ones are built again.
     pub fn converter_version(self) -> u32 {
         match self {
-            Self::Parakeet | Self::Whisper => 1,
+            Self::Parakeet | Self::Whisper | Self::Turns | Self::Voiceprints => 1,
         }
     }
 
-    /// Writes int8 graphs for the makers' files in `source` into the empty folder `target`.
-    pub fn convert(self, source: &Path, target: &Path) -> Result<()> {
+    /// Makes the makers' `files`, which lie in `source`, into a model in the empty folder `target`.
+    pub fn convert(self, source: &Path, files: &[&str], target: &Path) -> Result<()> {
+        let copy = |file: &&str| {
+            let name = if file.ends_with(".onnx") { READY_MADE } else { file };
+            std::fs::copy(source.join(file), target.join(name))
+                .map(drop)
+                .context(ErrorCode::Storage, format!("{file} could not be copied"))
+        };
         match self {
             Self::Parakeet => parakeet::convert(source, target),
             Self::Whisper => whisper::convert(source, target),
+            Self::Turns | Self::Voiceprints => files.iter().try_for_each(copy),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Mel spectrograms at 100 frames a second, as both recognisers take them.
+//! Mel spectrograms at 100 frames a second, as the recognisers and voiceprint models take them.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,34 +19,55 @@ pub(crate) struct MelFilters {
 
 impl MelFilters {
     pub fn parakeet() -> Self {
-        Self::new(512, 128, WINDOW - 1, 0.97)
+        Self::slaney(512, 128, WINDOW - 1, 0.97)
     }
 
     pub fn whisper() -> Self {
-        Self::new(WINDOW, 80, WINDOW, 0.0)
+        Self::slaney(WINDOW, 80, WINDOW, 0.0)
     }
 
-    fn new(fft_size: usize, bands: usize, window_period: usize, emphasis: f32) -> Self {
-        let hann = |i| 0.5 - 0.5 * (std::f32::consts::TAU * i as f32 / window_period as f32).cos();
+    /// Kaldi's filterbanks, whose triangles are straight on the mel scale and not normalised.
+    pub fn kaldi(hamming: bool) -> Self {
+        let mel = |hertz: f64| (hertz / 700.0).ln_1p();
+        let width = (mel(SAMPLE_RATE as f64 / 2.0) - mel(20.0)) / 81.0;
+        let weight =
+            |band: usize, hertz| 1.0 - ((mel(hertz) - mel(20.0)) / width - (band + 1) as f64).abs();
+        let window = |i| {
+            if hamming { 0.08 + 0.92 * hann(i, WINDOW - 1) } else { hann(i, WINDOW - 1).powf(0.85) }
+        };
+        Self::new(512, 80, weight, window, 0.97)
+    }
+
+    fn slaney(fft_size: usize, bands: usize, window_period: usize, emphasis: f32) -> Self {
         let top = to_mel(SAMPLE_RATE as f64 / 2.0);
         let edge = |index: usize| to_hertz(top * index as f64 / (bands + 1) as f64);
-        let bin_width = SAMPLE_RATE as f64 / fft_size as f64;
-        let bands = (0..bands).map(|band| {
+        let weight = |band: usize, hertz: f64| {
             let (low, centre, high) = (edge(band), edge(band + 1), edge(band + 2));
-            let bins = (low / bin_width).ceil() as usize..=(high / bin_width) as usize;
-            let weight = |bin: usize| {
-                let hertz = bin as f64 * bin_width;
-                let triangle =
-                    ((hertz - low) / (centre - low)).min((high - hertz) / (high - centre));
-                (triangle.max(0.0) * 2.0 / (high - low)) as f32
-            };
-            (*bins.start(), bins.map(weight).collect())
-        });
+            ((hertz - low) / (centre - low)).min((high - hertz) / (high - centre)) * 2.0
+                / (high - low)
+        };
+        Self::new(fft_size, bands, weight, |i| hann(i, window_period), emphasis)
+    }
+
+    /// `weight` gives a band's share of a frequency, and is negative outside the band.
+    fn new(
+        fft_size: usize,
+        bands: usize,
+        weight: impl Fn(usize, f64) -> f64,
+        window: impl Fn(usize) -> f32,
+        emphasis: f32,
+    ) -> Self {
+        let band = |band| {
+            let all = (0..=fft_size / 2)
+                .map(|bin| weight(band, (bin * SAMPLE_RATE) as f64 / fft_size as f64) as f32);
+            let first = all.clone().position(|weight| weight > 0.0).unwrap_or(0);
+            (first, all.skip(first).take_while(|weight| *weight > 0.0).collect())
+        };
         Self {
             fft: RealFftPlanner::new().plan_fft_forward(fft_size),
-            window: (0..WINDOW).map(hann).collect(),
+            window: (0..WINDOW).map(window).collect(),
             emphasis,
-            bands: bands.collect(),
+            bands: (0..bands).map(band).collect(),
         }
     }
 
@@ -78,6 +99,10 @@ impl MelFilters {
         }
         out
     }
+}
+
+fn hann(index: usize, period: usize) -> f32 {
+    0.5 - 0.5 * (std::f32::consts::TAU * index as f32 / period as f32).cos()
 }
 
 // Slaney's scale: linear up to 1 kHz, which is 15 mels, and logarithmic above.

@@ -15,6 +15,19 @@ const FLUENT_TOKENS_PER_SECOND: f64 = 2.0;
 const SURE: f32 = 0.8;
 const LONG_ENOUGH: usize = 3 * SAMPLE_RATE / 2;
 
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Words {
+    pub text: String,
+    /// The sample of the utterance at which each word begins; empty if the model does not say.
+    pub starts: Vec<usize>,
+}
+
+impl From<String> for Words {
+    fn from(text: String) -> Self {
+        Self { text, starts: Vec::new() }
+    }
+}
+
 /// The models that may be used. With both, Parakeet takes every language that it covers.
 #[derive(Clone, Default)]
 pub struct Engines {
@@ -45,8 +58,8 @@ impl Recognizer {
         self.language.as_deref()
     }
 
-    pub fn transcribe(&mut self, engines: &Engines, utterance: &Utterance) -> Result<String> {
-        let text = match (&engines.parakeet, &engines.whisper) {
+    pub fn transcribe(&mut self, engines: &Engines, utterance: &Utterance) -> Result<Words> {
+        let words = match (&engines.parakeet, &engines.whisper) {
             (Some(parakeet), whisper) => {
                 self.prefer_parakeet(parakeet, whisper.as_deref(), utterance)?
             }
@@ -55,7 +68,7 @@ impl Recognizer {
                 return Err(Error::new(ErrorCode::SetupRequired, "No speech model is loaded."));
             }
         };
-        Ok(if says_something(&text) { text } else { String::new() })
+        Ok(if says_something(&words.text) { words } else { Words::default() })
     }
 
     fn prefer_parakeet(
@@ -63,7 +76,7 @@ impl Recognizer {
         parakeet: &Parakeet,
         whisper: Option<&Whisper>,
         utterance: &Utterance,
-    ) -> Result<String> {
+    ) -> Result<Words> {
         let foreign = self.language().is_some_and(|language| !Parakeet::covers(language));
         let Some(whisper) = whisper else {
             if foreign {
@@ -71,7 +84,7 @@ impl Recognizer {
                     Error::new(ErrorCode::SetupRequired, "Parakeet does not cover this language.");
                 return Err(error.remedy("Install Whisper."));
             }
-            return insist(parakeet, utterance).map(|reading| reading.text);
+            return insist(parakeet, utterance).map(|reading| reading.words);
         };
         // The likelier model goes first, and the other is asked only if it is in doubt.
         let mut hearing = foreign.then(|| whisper.hear(&utterance.samples)).transpose()?;
@@ -87,21 +100,23 @@ impl Recognizer {
         if self.trusts(&reading, utterance) && (!foreign || utterance.speech.len() >= LONG_ENOUGH) {
             self.language.take_if(|_| foreign);
             self.parakeet_understood = true;
-            return Ok(reading.text);
+            return Ok(reading.words);
         }
         let hearing = hearing.map_or_else(|| whisper.hear(&utterance.samples), Ok)?;
-        let (language, text) = (self.settle_language(hearing.language(), utterance), reading.text);
+        let (language, text) =
+            (self.settle_language(hearing.language(), utterance), &reading.words.text);
         if !Parakeet::covers(&language) {
             return hearing.transcribe(&language, utterance.clear);
         }
         // Whisper invents words for a cough, so it only gets a blank that is too long for one.
         let lost = text.is_empty() && utterance.speech.len() >= SAMPLE_RATE;
-        if lost || in_wrong_alphabet(&text, &language) {
+        if lost || in_wrong_alphabet(text, &language) {
             return hearing.transcribe(&language, utterance.clear);
         }
         // A doubtful sound counts as words only if both models hear some.
-        let confirmed = utterance.clear || says_something(&hearing.transcribe(&language, false)?);
-        Ok(if confirmed { text } else { String::new() })
+        let confirmed =
+            utterance.clear || says_something(&hearing.transcribe(&language, false)?.text);
+        Ok(if confirmed { reading.words } else { Words::default() })
     }
 
     /// Whether Parakeet's reading can stand without a second opinion. For a language that it
@@ -109,12 +124,13 @@ impl Recognizer {
     fn trusts(&self, reading: &Reading, utterance: &Utterance) -> bool {
         let rate = reading.tokens as f64 / seconds_of(utterance.speech.len());
         let fluent = reading.mean_log_probability > FLUENT && rate > FLUENT_TOKENS_PER_SECOND;
-        let plausible = !reading.text.is_empty()
-            && !in_wrong_alphabet(&reading.text, self.language().unwrap_or("en"));
+        let text = &reading.words.text;
+        let plausible =
+            !text.is_empty() && !in_wrong_alphabet(text, self.language().unwrap_or("en"));
         utterance.clear && plausible && (fluent || self.pinned)
     }
 
-    fn by_whisper(&mut self, whisper: &Whisper, utterance: &Utterance) -> Result<String> {
+    fn by_whisper(&mut self, whisper: &Whisper, utterance: &Utterance) -> Result<Words> {
         let hearing = whisper.hear(&utterance.samples)?;
         let language = self.settle_language(hearing.language(), utterance);
         hearing.transcribe(&language, utterance.clear)
@@ -143,11 +159,13 @@ impl Recognizer {
 /// Parakeet now and then gives nothing for clear speech; with silence around it, it usually does.
 fn insist(parakeet: &Parakeet, utterance: &Utterance) -> Result<Reading> {
     let reading = parakeet.transcribe(&utterance.samples)?;
-    if !reading.text.is_empty() || !utterance.clear {
+    if !reading.words.text.is_empty() || !utterance.clear {
         return Ok(reading);
     }
     let silence = [0.0; SAMPLE_RATE / 2];
-    parakeet.transcribe(&[&silence, &utterance.samples[..], &silence].concat())
+    let mut padded = parakeet.transcribe(&[&silence, &utterance.samples[..], &silence].concat())?;
+    padded.words.starts.iter_mut().for_each(|start| *start = start.saturating_sub(silence.len()));
+    Ok(padded)
 }
 
 /// A lone "um" is what a model makes of a sound that is no word. "Mm-hmm" is an answer, and stays.

@@ -40,12 +40,19 @@ impl Runtime {
     }
 
     /// For a model so small that waking other threads costs more than it saves.
-    pub(crate) fn open_tiny(&self, model: &[u8]) -> Result<Network> {
-        let open = || {
-            let builder = self.builder()?.with_independent_thread_pool()?;
-            builder.with_intra_threads(1)?.commit_from_memory(model)
-        };
-        open().map(Network).context(ErrorCode::Model, "A built-in model could not be loaded")
+    pub(crate) fn open_alone(&self, path: &Path) -> Result<Network> {
+        let session = self.single_threaded().and_then(|mut builder| builder.commit_from_file(path));
+        session.map(Network).context(ErrorCode::Model, format!("{} is damaged", path.display()))
+    }
+
+    pub(crate) fn open_built_in(&self, model: &[u8]) -> Result<Network> {
+        let session =
+            self.single_threaded().and_then(|mut builder| builder.commit_from_memory(model));
+        session.map(Network).context(ErrorCode::Model, "A built-in model could not be loaded")
+    }
+
+    fn single_threaded(&self) -> ort::Result<SessionBuilder> {
+        Ok(self.builder()?.with_independent_thread_pool()?.with_intra_threads(1)?)
     }
 
     fn builder(&self) -> ort::Result<SessionBuilder> {

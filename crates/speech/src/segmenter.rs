@@ -72,6 +72,10 @@ impl Segmenter {
         Some(&self.current).filter(|current| current.clear && current.speech.len() >= SHORTEST)
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.current.speech.is_empty()
+    }
+
     pub fn push(&mut self, frame: &[f32], probability: f32) -> Option<Utterance> {
         let current = &mut self.current;
         let at = current.end();

@@ -24,7 +24,7 @@ impl VoiceListener {
     /// `start` is the position of the first sample that will be pushed.
     pub fn new(runtime: &Runtime, pace: Pace, start: usize) -> Result<Self> {
         Ok(Self {
-            network: runtime.open_tiny(MODEL)?,
+            network: runtime.open_built_in(MODEL)?,
             state: [[0.0; STATE]; 2],
             waiting: vec![0.0; CONTEXT],
             segmenter: Segmenter::new(pace, start),
@@ -47,6 +47,11 @@ impl VoiceListener {
     /// The utterance that is being spoken now.
     pub fn open(&self) -> Option<&Utterance> {
         self.segmenter.open()
+    }
+
+    /// Nothing has begun that might turn out to be an utterance.
+    pub fn is_quiet(&self) -> bool {
+        self.segmenter.is_quiet()
     }
 
     /// Ends the stream, and with it any open utterance.

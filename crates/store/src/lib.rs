@@ -1,6 +1,7 @@
 //! The database. This is the only crate with SQL.
 
 mod background;
+mod correction;
 mod insights;
 mod knowledge;
 mod meetings;
@@ -9,17 +10,19 @@ mod settings;
 mod tests;
 mod transcript;
 mod usage;
+mod voices;
 
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
+pub use correction::{Correction, Transcript};
 pub use insights::Revision;
 use sotto_protocol::{Context, Error, ErrorCode, Id};
 use sqlx::migrate::MigrateError;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteRow};
 use sqlx::{Row, Sqlite, SqlitePool, Transaction};
-pub use transcript::{Gap, Line};
+pub use transcript::{Gap, Line, RecordedTrack};
 pub use usage::UsageRow;
 
 /// An [`Error`] that `?` can make from the database driver's.
@@ -87,6 +90,12 @@ impl Store {
         }?;
         drop(opening);
         Ok(Self { pool })
+    }
+
+    /// Empties the write-ahead log, which still holds earlier copies of deleted pages.
+    async fn erase_deleted(&self) -> Result<()> {
+        sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await?;
+        Ok(())
     }
 
     /// A transaction that holds the write lock from the start, so what it reads stays true.

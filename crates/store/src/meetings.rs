@@ -28,6 +28,7 @@ fn meeting(row: SqliteRow) -> sqlx::Result<Meeting> {
         interrupted: row.try_get("interrupted")?,
         untranscribed_seconds: seconds_of(unheard as usize),
         wrap_up: json(&row, "wrap_up_json")?,
+        enhancement: json(&row, "enhancement_json")?,
     })
 }
 
@@ -66,7 +67,8 @@ impl Store {
         Ok(())
     }
 
-    /// Turns a planned meeting into one being recorded, with a track for each speaker given.
+    /// Turns a planned meeting into one being recorded, with a track for each speaker given. A track
+    /// whose speaker has no name yet is shared.
     pub async fn begin_recording(
         &self,
         id: Id,
@@ -84,12 +86,14 @@ impl Store {
             );
         }
         for speaker in speakers {
-            crate::background::save_speaker(&mut transaction, id, speaker).await?;
-            let track = query("INSERT INTO tracks (meeting_id, track, language) VALUES (?, ?, ?)");
+            let speaker_id = crate::background::save_speaker(&mut transaction, id, speaker).await?;
+            let track = query("INSERT INTO tracks VALUES (?, ?, ?, ?, ?, 0)");
             track
                 .bind(id)
                 .bind(speaker.track.map(Track::key))
                 .bind(language)
+                .bind(speaker_id)
+                .bind(!speaker.named)
                 .execute(&mut *transaction)
                 .await?;
         }
@@ -131,11 +135,26 @@ impl Store {
         Ok(())
     }
 
+    /// Saves a run's progress. The speaker version is left alone, as it may have risen meanwhile.
+    pub async fn set_enhancement(&self, id: Id, enhancement: &Enhancement) -> Result<()> {
+        let update = query(
+            "UPDATE meetings SET enhancement_json = json_set(?, '$.speaker_version',
+             coalesce(enhancement_json ->> 'speaker_version', 0)) WHERE id = ?",
+        );
+        update.bind(Json(enhancement)).bind(id).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn raise_speaker_version(&self, id: Id) -> Result<()> {
+        let update = query("UPDATE meetings SET enhancement_json = json_set(enhancement_json, '$.speaker_version',
+             coalesce(enhancement_json ->> 'speaker_version', 0) + 1) WHERE id = ? AND status = 'completed'");
+        update.bind(id).execute(&self.pool).await?;
+        Ok(())
+    }
+
     pub async fn delete_meeting(&self, id: Id) -> Result<()> {
         query("DELETE FROM meetings WHERE id = ?").bind(id).execute(&self.pool).await?;
-        // The write-ahead log still holds earlier copies of the deleted pages.
-        query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await?;
-        Ok(())
+        self.erase_deleted().await
     }
 
     pub async fn synthesis(&self, id: Id) -> Result<(Signals, Option<Briefing>)> {

@@ -13,8 +13,8 @@ async fn recording() -> (TempDir, Store, Id) {
 }
 
 async fn say(store: &Store, id: Id, span: std::ops::Range<usize>, text: &str) {
-    let line = Line { speech: span.clone(), text: text.into() };
-    store.save_heard(id, Track::Mic, span, Some(line)).await.unwrap();
+    let line = Line::new(Track::Mic, 0, seconds_of(span.start)..seconds_of(span.end), text.into());
+    store.save_heard(id, Track::Mic, span, vec![line]).await.unwrap();
 }
 
 async fn gaps(store: &Store, id: Id) -> Vec<(usize, usize)> {
@@ -35,7 +35,7 @@ async fn audio_that_no_model_heard_is_listed_until_it_is_caught_up() {
     assert_eq!(store.meeting(id).await.unwrap().untranscribed_seconds, 1.0);
 
     say(&store, id, 200..500, "three").await;
-    store.save_heard(id, Track::Mic, 600..16_300, None).await.unwrap();
+    store.save_heard(id, Track::Mic, 600..16_300, vec![]).await.unwrap();
     assert_eq!(gaps(&store, id).await, []);
     let texts: Vec<_> =
         store.entries(id).await.unwrap().into_iter().map(|entry| entry.text).collect();

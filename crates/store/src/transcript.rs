@@ -4,14 +4,39 @@ use std::ops::Range;
 
 use sotto_protocol::*;
 use sqlx::sqlite::SqliteRow;
-use sqlx::{Row, query, query_as, query_scalar};
+use sqlx::types::Json;
+use sqlx::{Row, SqliteConnection, query, query_as, query_scalar};
 
-use crate::{Result, Store, named};
+use crate::{Result, Store, json, key, named};
 
-/// Words to save, with their position in samples.
+/// An entry with what corrections need to know about it.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Line {
-    pub speech: Range<usize>,
-    pub text: String,
+    pub entry: Entry,
+    /// When each word begins, in hundredths of a second after the entry; empty if not known.
+    pub word_offsets: Vec<i32>,
+    /// The user has changed its words.
+    pub edited: bool,
+    /// The user has chosen its speaker.
+    pub placed: bool,
+}
+
+impl Line {
+    pub fn new(track: Track, speaker_id: Id, seconds: Range<f64>, text: String) -> Self {
+        let Range { start, end } = seconds;
+        let entry = Entry { id: 0, start, end, speaker: String::new(), speaker_id, track, text };
+        Self { entry, word_offsets: Vec::new(), edited: false, placed: false }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct RecordedTrack {
+    pub track: Track,
+    /// Who speaks on it unless another voice is recognised.
+    pub speaker_id: Id,
+    /// More than one person may be heard on it.
+    pub shared: bool,
+    pub samples: usize,
 }
 
 /// Recorded audio that no speech model has listened to.
@@ -31,25 +56,84 @@ macro_rules! select_entries {
     };
 }
 
-fn entry(row: SqliteRow) -> sqlx::Result<Entry> {
+fn entry(row: &SqliteRow) -> sqlx::Result<Entry> {
     Ok(Entry {
         id: row.try_get("id")?,
         start: row.try_get("start_seconds")?,
         end: row.try_get("end_seconds")?,
         speaker: row.try_get("name")?,
         speaker_id: row.try_get("speaker_id")?,
-        track: named(&row, "track")?,
+        track: named(row, "track")?,
         text: row.try_get("text")?,
     })
 }
 
+pub(crate) async fn lines(database: &mut SqliteConnection, meeting_id: Id) -> Result<Vec<Line>> {
+    let line = |row: SqliteRow| {
+        Ok(Line {
+            entry: entry(&row)?,
+            word_offsets: json(&row, "word_offsets_json")?,
+            edited: row.try_get("edited")?,
+            placed: row.try_get("placed")?,
+        })
+    };
+    let select =
+        query(select_entries!("WHERE entries.meeting_id = ? ORDER BY start_seconds, entries.id"));
+    Ok(select.bind(meeting_id).try_map(line).fetch_all(database).await?)
+}
+
+pub(crate) async fn save_line(
+    database: &mut SqliteConnection,
+    meeting_id: Id,
+    line: &Line,
+) -> Result<Id> {
+    let Line { entry, word_offsets, edited, placed } = line;
+    query("DELETE FROM entries WHERE id = ?").bind(entry.id).execute(&mut *database).await?;
+    let save =
+        query_scalar("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id")
+            .bind(key(entry.id))
+            .bind(meeting_id)
+            .bind(entry.speaker_id)
+            .bind(entry.track.key())
+            .bind(entry.start)
+            .bind(entry.end)
+            .bind(&entry.text)
+            .bind(Json(word_offsets))
+            .bind(edited)
+            .bind(placed);
+    Ok(save.fetch_one(database).await?)
+}
+
 impl Store {
+    pub async fn tracks(&self, meeting_id: Id) -> Result<Vec<RecordedTrack>> {
+        let track = |row: SqliteRow| {
+            Ok(RecordedTrack {
+                track: named(&row, "track")?,
+                speaker_id: row.try_get("speaker_id")?,
+                shared: row.try_get("shared")?,
+                samples: row.try_get::<i64, _>("samples")? as usize,
+            })
+        };
+        let select = query("SELECT * FROM tracks WHERE meeting_id = ?").bind(meeting_id);
+        Ok(select.try_map(track).fetch_all(&self.pool).await?)
+    }
+
+    /// The entries of a meeting that overlap a stretch of time.
+    pub async fn entries_during(&self, meeting_id: Id, seconds: Range<f64>) -> Result<Vec<Entry>> {
+        // No spoken line is longer than half a minute, which lets the index bound both ends.
+        let select = query(select_entries!(
+            "WHERE entries.meeting_id = ?1 AND start_seconds BETWEEN ?2 - 30 AND ?3 AND end_seconds > ?2"
+        ));
+        let select = select.bind(meeting_id).bind(seconds.start).bind(seconds.end);
+        Ok(select.try_map(|row| entry(&row)).fetch_all(&self.pool).await?)
+    }
+
     /// A meeting's entries in spoken order.
     pub async fn entries(&self, meeting_id: Id) -> Result<Vec<Entry>> {
         let select = query(select_entries!(
             "WHERE entries.meeting_id = ? ORDER BY start_seconds, entries.id"
         ));
-        Ok(select.bind(meeting_id).try_map(entry).fetch_all(&self.pool).await?)
+        Ok(select.bind(meeting_id).try_map(|row| entry(&row)).fetch_all(&self.pool).await?)
     }
 
     /// Marks `span` as listened to and saves what was said in it, in one transaction, so that
@@ -59,8 +143,8 @@ impl Store {
         meeting_id: Id,
         track: Track,
         span: Range<usize>,
-        line: Option<Line>,
-    ) -> Result<Option<Entry>> {
+        lines: Vec<Line>,
+    ) -> Result<Vec<Entry>> {
         let (first, until) = (span.start as i64, span.end as i64);
         let mut transaction = self.write().await?;
         let extend =
@@ -71,21 +155,20 @@ impl Store {
                 break;
             }
         }
-        let mut saved = None;
-        if let Some(Line { speech, text }) = line {
-            let id: Id = query_scalar(
-                "INSERT INTO entries SELECT NULL, ?1, min(id), ?2, ?3, ?4, ?5
-                 FROM speakers WHERE meeting_id = ?1 AND track = ?2 RETURNING id",
-            )
-            .bind(meeting_id)
-            .bind(track.key())
-            .bind(seconds_of(speech.start))
-            .bind(seconds_of(speech.end))
-            .bind(text)
-            .fetch_one(&mut *transaction)
-            .await?;
-            let select = query(select_entries!("WHERE entries.id = ?")).bind(id);
-            saved = Some(select.try_map(entry).fetch_one(&mut *transaction).await?);
+        let (speakers, mut saved) =
+            (crate::background::speakers(&mut *transaction, meeting_id).await?, Vec::new());
+        for mut line in lines {
+            // The user may have merged its speaker into another since the voice was recognised.
+            let known = speakers.iter().find(|speaker| speaker.answers_to(line.entry.speaker_id));
+            let speaker = known
+                .or(speakers.iter().find(|speaker| speaker.track == Some(track)))
+                .or(speakers.first());
+            let speaker = speaker.ok_or_else(|| Error::not_found("such meeting"))?;
+            (line.entry.speaker_id, line.entry.speaker) = (speaker.id, speaker.name.clone());
+            saved.push(Entry {
+                id: save_line(&mut transaction, meeting_id, &line).await?,
+                ..line.entry
+            });
         }
         transaction.commit().await?;
         Ok(saved)

@@ -86,6 +86,9 @@ fn Details() -> impl IntoView {
                 CaptionState::Reconnecting => "Reconnecting",
             }}</span></Setting>
             <Setting name="Transcript" hint=transcription><span class="tag">{move || if health.read().queued > 1 { "Behind" } else { "Keeping up" }}</span></Setting>
+            <Setting name="Speaker labels" hint=Signal::derive(move || format!("{} labelled by side alone, to keep up. The pass after the call labels those too.", counted(health.read().unlabelled, "utterance")))>
+                <span class="tag">{move || if health.read().notices.iter().any(|notice| notice.concern == Concern::Speakers) { "By side" } else { "On" }}</span>
+            </Setting>
         </div>
     }
 }

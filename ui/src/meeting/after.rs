@@ -3,6 +3,7 @@
 use super::briefing::BriefingTab;
 use super::feed::InsightFeed;
 use super::plan::PlanEditor;
+use super::speakers::{EnhanceOffer, SpeakersTab};
 use super::transcript::Transcript;
 use super::{DeleteButton, Title};
 use crate::chat::ChatPane;
@@ -16,6 +17,7 @@ enum Tab {
     Briefing,
     Transcript,
     Insights,
+    Speakers,
     Chat,
     Details,
     Usage,
@@ -42,7 +44,7 @@ pub fn AfterCall() -> impl IntoView {
             )
         })
     };
-    let tabs = [Tab::Briefing, Tab::Transcript, Tab::Insights, Tab::Chat, Tab::Details, Tab::Usage].map(|each| view! {
+    let tabs = [Tab::Briefing, Tab::Transcript, Tab::Insights, Tab::Speakers, Tab::Chat, Tab::Details, Tab::Usage].map(|each| view! {
         <Choice class="tab" label=format!("{each:?}") chosen=Signal::derive(move || tab.get() == each) on:click=move |_| tab.set(each) />
     });
     let analyze = move |_| {
@@ -60,6 +62,7 @@ pub fn AfterCall() -> impl IntoView {
             <div class="row end toolbar"><Button icon=icon::LuSparkles label="Analyze" attr:disabled=move || app.job(id).is_some() on:click=analyze /></div>
         }
         .into_any(),
+        Tab::Speakers => view! { <SpeakersTab /> }.into_any(),
         Tab::Chat => view! { <ChatPane meeting_ids=vec![id] conversation /> }.into_any(),
         Tab::Details => view! { <div class="scroll"><div class="page"><PlanEditor /></div></div> }.into_any(),
         Tab::Usage => view! { <div class="scroll"><div class="page"><UsageReport meeting_id=Some(id) /></div></div> }.into_any(),
@@ -75,7 +78,7 @@ pub fn AfterCall() -> impl IntoView {
         <header class="bar plain"><Title /><span class="facts">{facts}</span><DeleteButton /></header>
         <nav class="tabs" aria-label="Parts of the meeting">{tabs}<span class="grow"></span>{progress}</nav>
         <div class="after">
-            <div class="notices">{move || app.job(id).is_none().then(|| leftovers(meeting.get()))}</div>
+            <div class="notices">{move || app.job(id).is_none().then(|| leftovers(meeting.get()))}<EnhanceOffer /></div>
             {content}
         </div>
     }

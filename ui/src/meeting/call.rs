@@ -56,6 +56,11 @@ pub fn CallScreen() -> impl IntoView {
             </span>
             <Activity />
         </div>
+        {move || call.read().stops_at.map(|stops_at| view! {
+            <div class="notices"><Problem error=Error::new(ErrorCode::Audio, "Is the call over?").remedy(format!("Nobody has spoken for a long time. Recording stops at {}.", clock(stops_at)))>
+                <Button kind="small" label="Keep recording" on:click=move |_| app.run(KeepRecording {}) />
+            </Problem></div>
+        })}
         <Show when=has_signals><SignalPanel /></Show>
         <div class="columns">
             <section class="column">

@@ -7,8 +7,11 @@ mod call;
 mod cards;
 mod feed;
 mod highlights;
+mod line;
 mod open;
+mod people;
 mod plan;
+mod speakers;
 mod transcript;
 
 use crate::prelude::*;

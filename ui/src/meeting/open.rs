@@ -86,6 +86,9 @@ impl OpenMeeting {
                 self.signals.set(signals);
                 self.briefing.set(briefing);
             }
+            Event::TranscriptChanged { meeting_id } if meeting_id == self.id() => {
+                self.load(meeting_id)
+            }
             Event::MeetingChanged { background } if background.meeting.id == self.id() => {
                 self.background.set(*background)
             }
@@ -97,15 +100,26 @@ impl OpenMeeting {
         self.entries.read_untracked().iter().rev().find(|entry| entry.id == id).cloned()
     }
 
-    /// A speaker's current name.
-    pub fn speaker_name(self, id: Id) -> String {
+    /// A speaker as they are now.
+    pub fn speaker(self, id: Id) -> Speaker {
         self.background
             .read()
             .speakers
             .iter()
-            .find(|speaker| speaker.id == id)
-            .map(|speaker| speaker.name.clone())
+            .find(|speaker| speaker.answers_to(id))
+            .cloned()
             .unwrap_or_default()
+    }
+
+    /// The class that gives a speaker's colour.
+    pub fn tone(self, id: Id) -> String {
+        let background = self.background.read();
+        let place = background
+            .speakers
+            .iter()
+            .filter(|speaker| speaker.track.is_some())
+            .position(|speaker| speaker.answers_to(id));
+        format!("voice-{}", place.unwrap_or(0) % 6)
     }
 
     pub fn meeting_type(self) -> MeetingType {

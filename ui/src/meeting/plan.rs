@@ -1,5 +1,6 @@
 //! What the user tells the agents about a meeting: type, context, people, directives, documents.
 
+use super::people::People;
 use crate::ipc;
 use crate::prelude::*;
 
@@ -37,46 +38,6 @@ pub fn PlanEditor() -> impl IntoView {
         <Directives />
         <Documents />
         <Show when=move || background.read().meeting.status == MeetingStatus::Planned><Overrides /></Show>
-    }
-}
-
-#[component]
-fn People() -> impl IntoView {
-    let app = app();
-    let save = move |speaker| app.run(SaveSpeaker { meeting_id: app.open.id(), speaker });
-    let row = move |speaker: Speaker| {
-        let (id, heard) = (speaker.id, speaker.track.is_some());
-        let edited = RwSignal::new(speaker.clone());
-        let change = move |change: &dyn Fn(&mut Speaker)| {
-            edited.update(change);
-            save(edited.get_untracked());
-        };
-        let sides = options(Side::ALL, |side| {
-            (side.key(), if *side == Side::Team { "My team" } else { "External" })
-        });
-        let remove = move |_| {
-            let (meeting_id, speaker) =
-                (app.open.id(), Speaker { id: 0, ..edited.get_untracked() });
-            app.run(RemoveSpeaker { meeting_id, id });
-            app.toast.set(Toast::undoable("Person removed.", move || {
-                app.run(SaveSpeaker { meeting_id, speaker: speaker.clone() })
-            }));
-        };
-        view! {
-            <div class="row fields">
-                <TextField label="Name" value=speaker.name on_change=move |name: String| change(&|speaker| speaker.name.clone_from(&name)) />
-                <TextField label="Role" placeholder="Role" value=speaker.role on_change=move |role: String| change(&|speaker| speaker.role.clone_from(&role)) />
-                <Select label="Side" options=sides value=speaker.side.to_string() on_change=move |side: String| change(&|speaker| speaker.side = side.parse().unwrap_or_default()) />
-                <IconButton icon=icon::LuX label="Remove this person" attr:disabled=heard on:click=remove />
-            </div>
-        }
-    };
-    view! {
-        <section class="panel stack">
-            <b>"People"</b>
-            <For each=move || app.open.background.get().speakers key=|speaker| speaker.id children=row />
-            <AddField placeholder="Someone's name" action="Add person" on_add=move |name| save(Speaker { name, ..Speaker::default() }) />
-        </section>
     }
 }
 

@@ -1,3 +1,4 @@
+use super::line::{LineEditor, TranscriptLine};
 use crate::prelude::*;
 
 /// While `live`, captions follow the saved lines and the view keeps to the newest.
@@ -7,24 +8,25 @@ pub fn Transcript(#[prop(optional)] live: bool) -> impl IntoView {
     let open = app.open;
     let ids =
         Memo::new(move |_| open.entries.read().iter().map(|entry| entry.id).collect::<Vec<_>>());
+    let correcting = RwSignal::new(None);
     let line = move |id| {
-        let Some(entry) = open.entry(id) else { return ().into_any() };
-        view! {
-            <div class=format!("line {}", entry.track) class:revealed=move || open.revealed.get() == Some(id)>
-                <div class="who"><b>{move || open.speaker_name(entry.speaker_id)}</b><time>{clock(entry.start)}</time></div>
-                <p dir="auto">{entry.text}</p>
-            </div>
-        }
-        .into_any()
+        open.entry(id)
+            .map(|first_seen| view! { <TranscriptLine first_seen correcting /> })
+            .into_any()
     };
     let caption = move |track: Track| {
+        // Who of several is speaking is only known once the line is saved.
         let name = move || {
-            open.background
-                .read()
-                .speakers
-                .iter()
-                .find(|speaker| speaker.track == Some(track))
-                .map(|speaker| speaker.name.clone())
+            let speakers = open.background.get().speakers;
+            match &speakers
+                .into_iter()
+                .filter(|speaker| speaker.track == Some(track))
+                .collect::<Vec<_>>()[..]
+            {
+                [only] => only.name.clone(),
+                _ if track == Track::Mic => "This room".into(),
+                _ => "Them".into(),
+            }
         };
         view! {
             <Show when=move || live && !app.captions.read()[track].is_empty()>
@@ -51,6 +53,7 @@ pub fn Transcript(#[prop(optional)] live: bool) -> impl IntoView {
             {Track::BOTH.map(caption)}
             <Show when=move || ids.read().is_empty() && caption_length.get() == 0><Empty icon=icon::LuAudioLines title text /></Show>
         </VirtualList>
+        {move || correcting.get().and_then(|id| open.entry(id)).map(|entry| view! { <LineEditor entry on_close=move || correcting.set(None) /> })}
     }
 }
 
@@ -59,7 +62,7 @@ pub fn Transcript(#[prop(optional)] live: bool) -> impl IntoView {
 pub fn Quote(entry_id: Id, words: String) -> impl IntoView {
     let open = app().open;
     let source = open.entry(entry_id).map(|entry| {
-        move || format!("{}, {}", open.speaker_name(entry.speaker_id), clock(entry.start))
+        move || format!("{}, {}", open.speaker(entry.speaker_id).name, clock(entry.start))
     });
     view! { <button class="quote" title="Show in the transcript" on:click=move |_| open.reveal(entry_id)><q dir="auto">{words}</q><small>{source}</small></button> }
 }

@@ -10,17 +10,33 @@ pub fn language_options(automatic: &'static str) -> Vec<(String, String)> {
 pub fn AudioPage() -> impl IntoView {
     let app = app();
     app.refresh_model_choices();
+    let silences = options(
+        [
+            ("5", "Ask after 5 minutes"),
+            ("10", "Ask after 10 minutes"),
+            ("30", "Ask after 30 minutes"),
+            ("0", "Never stop"),
+        ],
+        |pair| pair,
+    );
     let name = Signal::derive(move || app.settings.read().user_name.clone());
     view! {
         <DeviceSettings />
         <div class="panel">
             <Setting name="Your name" hint="Shown beside what you say in new meetings."><TextField label="Your name" value=name on_change=move |name: String| app.set("user_name", name) /></Setting>
+            <Setting name="Several people in this room" hint="Tells apart the voices on your microphone too, from the next call.">
+                <Switch label="Several people in this room" on=Signal::derive(move || app.settings.read().shared_microphone) on_change=move |on: bool| app.set("shared_microphone", on) />
+            </Setting>
+            <Setting name="After a long silence" hint="Sotto asks whether the call is over, and stops two minutes later.">
+                <Select label="After a long silence" options=silences value=Signal::derive(move || app.settings.read().silence_minutes.to_string()) on_change=move |minutes: String| app.set("silence_minutes", minutes) />
+            </Setting>
             <LanguageSetting />
             <Setting name="Transcription" hint="Automatic uses Parakeet where it covers the language, and Whisper elsewhere.">
                 <SettingModelPicker label="Transcription model" key="transcription_model" capability=Capability::BatchAudio read=|settings| &settings.transcription_model />
             </Setting>
         </div>
         <LocalModelList standard_only=false />
+        <super::voices::RememberedVoices />
     }
 }
 

@@ -4,11 +4,9 @@ use crate::prelude::*;
 #[component]
 pub fn LocalModelList(standard_only: bool) -> impl IntoView {
     let app = app();
-    let models = app
-        .local_models
-        .get_untracked()
-        .into_iter()
-        .filter(|model| model.standard || !standard_only);
+    let models = move || {
+        app.local_models.get().into_iter().filter(move |model| model.standard || !standard_only)
+    };
     let from_folder = move |_| {
         spawn_local(async move {
             if let Some(folder) = ipc::pick(&[]).await.pop() {
@@ -18,7 +16,7 @@ pub fn LocalModelList(standard_only: bool) -> impl IntoView {
     };
     view! {
         <section class="panel" aria-label="Speech models">
-            {models.map(|model| view! { <ModelRow model /> }).collect_view()}
+            <For each=models key=|model| model.id.clone() children=|model| view! { <ModelRow model /> } />
             <div class="setting"><p>"Downloads blocked at work? "<button class="link" on:click=from_folder>"Install from a folder"</button></p></div>
         </section>
     }

@@ -7,11 +7,12 @@ mod local_models;
 mod model_picker;
 mod privacy;
 mod theme;
+mod voices;
 
 pub use audio::{DeviceSettings, LanguageSetting, language_options};
 pub use connections::ConnectionList;
 pub use local_models::LocalModelList;
-pub use model_picker::AskModelPicker;
+pub use model_picker::{AskModelPicker, ModelPicker};
 pub use theme::apply_theme;
 
 use crate::prelude::*;

@@ -19,7 +19,7 @@ use tokio_util::task::TaskTracker;
 use crate::dedupe::Tally;
 use crate::highlights::has_pushback;
 use crate::jobs::{Job, Memory, OBJECTION_WINDOW_SECONDS, Ran};
-use crate::prompt::Scene;
+use crate::scene::Scene;
 use crate::{Configs, Host};
 
 pub struct Crew<H> {
@@ -66,6 +66,15 @@ impl<H: Host> Crew<H> {
             }
         }
         entries.insert(entries.partition_point(|known| known.start <= entry.start), entry);
+    }
+
+    /// Call this when saved entries have been corrected.
+    pub fn reread(&self, entries: Vec<Entry>) {
+        let known = &mut self.transcript.lock().0;
+        // An entry may have been heard since these were read from the store.
+        let newest = entries.iter().map(|entry| entry.id).max().unwrap_or(0);
+        known.retain(|entry| entry.id > newest);
+        known.splice(..0, entries);
     }
 
     pub fn analyst_read(&self) -> Id {

@@ -11,8 +11,9 @@ use crate::Host;
 use crate::config::default_lenses;
 use crate::dedupe::Tally;
 use crate::evidence::Transcript;
-use crate::prompt::{Prompt, Scene, flat, window};
+use crate::prompt::{Prompt, flat, window};
 use crate::reply::text;
+use crate::scene::Scene;
 use crate::schema::{self, ALIAS, SENTENCE};
 
 pub(super) const WINDOW_SECONDS: f64 = 300.0;

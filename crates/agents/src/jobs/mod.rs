@@ -1,6 +1,7 @@
 //! What each live agent reads, asks and saves in one run. When it runs is the crew's business.
 
 mod analyst;
+mod enhance;
 mod objections;
 mod specialist;
 mod strategist;
@@ -14,8 +15,9 @@ use sotto_protocol::*;
 use crate::Host;
 use crate::dedupe::{LIVE_MEMORY, Tally};
 use crate::evidence::Transcript;
-use crate::prompt::{Fitted, Prompt, Scene};
+use crate::prompt::{Fitted, Prompt};
 use crate::reply::{structured, text};
+use crate::scene::Scene;
 
 /// What an agent had read at its last successful run.
 #[derive(Debug, Clone, Default, PartialEq)]

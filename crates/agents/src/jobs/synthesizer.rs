@@ -8,16 +8,17 @@ use crate::Host;
 use crate::dedupe::Tally;
 use crate::evidence::Transcript;
 use crate::operations::{self, Editor};
-use crate::prompt::{Prompt, Scene, block};
+use crate::prompt::{Prompt, block};
+use crate::scene::Scene;
 use crate::words::{content_tokens, shorten};
 
-const FORMAT: &str = include_str!("../../prompts/replies/operations.txt");
+pub(super) const FORMAT: &str = include_str!("../../prompts/replies/operations.txt");
 const RECENT_ENTRIES: usize = 30;
 const LIVE_FOR: Timestamp = 600_000;
 /// Without a limit, cost would grow with the square of the call's length.
 const MOST_STUBS: usize = 60;
 
-fn in_corpus(insight: &&Insight) -> bool {
+pub(super) fn in_corpus(insight: &&Insight) -> bool {
     insight.is_finding() && !insight.dismissed
 }
 
@@ -95,24 +96,30 @@ fn describe_corpus(scene: &Scene, corpus: Vec<&Insight>, unread: &[Entry]) -> St
         });
         settled.truncate(MOST_STUBS);
     }
-    let alias = |card: &Insight| scene.alias(EvidenceSource::Insight, card.id);
-    let in_full = |card: &Insight| {
-        let notes = &card.enrichment_notes;
-        let latest_notes =
-            notes.char_indices().nth_back(199).map_or(&notes[..], |(start, _)| &notes[start..]);
-        let side =
-            card.speaker_id.and_then(|id| scene.speaker_by_id(id)).map(|(_, speaker)| speaker.side);
-        without_blanks(json!({
-            "id": alias(card), "type": card.item_type, "text": card.text, "rationale": card.rationale,
-            "source": card.source_context, "speaker": side, "starred": card.starred, "answered": card.answered,
-            "needs_followup": card.needs_followup, "answer": card.answer_summary, "notes": latest_notes,
-        }))
-    };
+
     let stub = |card: &Insight| {
-        let text = shorten(&card.text, 110, "");
-        json!({"id": alias(card), "type": card.item_type, "text": text, "answered": card.answered, "settled": true}).to_string()
+        let (id, text) =
+            (scene.alias(EvidenceSource::Insight, card.id), shorten(&card.text, 110, ""));
+        json!({"id": id, "type": card.item_type, "text": text, "answered": card.answered, "settled": true}).to_string()
     };
-    block("Cards", live.into_iter().map(in_full).chain(settled.into_iter().map(stub)))
+    block(
+        "Cards",
+        live.into_iter().map(|card| in_full(scene, card)).chain(settled.into_iter().map(stub)),
+    )
+}
+
+pub(super) fn in_full(scene: &Scene, card: &Insight) -> String {
+    let notes = &card.enrichment_notes;
+    let latest_notes =
+        notes.char_indices().nth_back(199).map_or(&notes[..], |(start, _)| &notes[start..]);
+    let side =
+        card.speaker_id.and_then(|id| scene.speaker_by_id(id)).map(|(_, speaker)| speaker.side);
+    without_blanks(json!({
+        "id": scene.alias(EvidenceSource::Insight, card.id), "type": card.item_type, "text": card.text,
+        "rationale": card.rationale, "source": card.source_context, "speaker": side,
+        "starred": card.starred, "answered": card.answered, "needs_followup": card.needs_followup,
+        "answer": card.answer_summary, "notes": latest_notes,
+    }))
 }
 
 fn without_blanks(mut card: Value) -> String {

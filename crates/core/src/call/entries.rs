@@ -9,9 +9,12 @@ use sotto_protocol::*;
 use tokio::sync::mpsc;
 
 use super::Status;
+use crate::speakers::Labeller;
 use crate::speech::{Heard, Scribe, Transcriber};
 
 const QUEUE: usize = 48;
+/// With more utterances than this waiting, they are labelled by their track alone.
+const LABEL_BACKLOG: usize = 3;
 /// The recording on disk is at most a second behind the call.
 const FLUSHED_AFTER: Duration = Duration::from_millis(1500);
 
@@ -30,15 +33,40 @@ pub(super) fn start(
     });
     let thread = std::thread::spawn(move || {
         status.notice(Concern::Transcription, transcribers.mic.prepare().err().map(reassure));
+        let mut labellers = PerTrack::from_fn(|track| {
+            let shared =
+                scribe.tracks.iter().find(|recorded| recorded.track == track && recorded.shared);
+            shared.map(|recorded| Labeller::new(scribe.core.clone(), scribe.meeting_id, recorded))
+        });
+        let explain_labels = || {
+            let missing = scribe
+                .tracks
+                .iter()
+                .any(|recorded| recorded.shared)
+                .then(|| scribe.core.models.speaker_models().err());
+            let explain = |error: Error| Error {
+                message: format!(
+                    "Speakers are labelled by their side of the call. {}",
+                    error.message
+                ),
+                ..error
+            };
+            status.notice(Concern::Speakers, missing.flatten().map(explain));
+        };
+        explain_labels();
         let (mut saved_until, mut has_gaps) = (PerTrack::<usize>::default(), false);
         for heard in queue {
             let (track, spoken) = (heard.track, usize::from(heard.utterance.is_some()));
             let transcriber = &mut transcribers[track];
-            let result = scribe.write_down(transcriber, &heard);
+            let shed = status.queued() > LABEL_BACKLOG && labellers[track].is_some();
+            let result =
+                scribe.write_down(transcriber, &heard, labellers[track].as_mut().filter(|_| !shed));
+            explain_labels();
             status.settle_captions(track, heard.span.end);
             status.languages.lock()[track] = transcriber.recognizer.language().map(str::to_owned);
             status.update(|call| {
                 call.health.queued -= spoken;
+                call.health.unlabelled += if shed { spoken } else { 0 };
                 *if result.is_ok() {
                     &mut call.health.transcribed
                 } else {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-use sotto_audio::Block;
+use sotto_audio::{Block, EchoCanceller, rms};
 use sotto_protocol::*;
 use sotto_speech::{Pace, Utterance, VoiceListener};
 
@@ -18,6 +18,9 @@ const QUEUE: usize = 1500;
 const MARK_EVERY: usize = 10 * SAMPLE_RATE;
 /// Kept back from such a mark, since the next utterance's pre-roll may lie in it.
 const MARK_MARGIN: usize = 2 * SAMPLE_RATE;
+
+/// Without a voice detector, any sound this loud counts as someone speaking.
+const AUDIBLE: f32 = 0.01;
 
 pub(super) fn start(
     status: Arc<Status>,
@@ -33,7 +36,7 @@ pub(super) fn start(
         let (mut ears, mut retry_at) = (Vec::<Ear>::new(), 0);
         for block in blocks {
             // Blocks were dropped. The stretch that was open stays unheard, with them.
-            ears.retain(|ear| ear.position == block.start);
+            ears.retain(|ear| ear.received == block.start);
             if ears.len() < tracks.len() && block.start >= retry_at {
                 let opened = tracks
                     .iter()
@@ -46,9 +49,16 @@ pub(super) fn start(
                     })
                     .unwrap_or_default();
             }
-            ears.retain_mut(|ear| ear.hear(&block.samples[ear.track]).is_ok());
+            ears.retain_mut(|ear| ear.receive(&block).is_ok());
+            let voiced = match ears.is_empty() {
+                true => tracks.iter().any(|track| rms(&block.samples[*track]) > AUDIBLE),
+                false => ears.iter().any(|ear| ear.listener.open().is_some()),
+            };
+            outlets.status.watch_silence(seconds_of(block.end()), voiced);
         }
         for mut ear in ears {
+            let held_back = ear.echo.take().map(|mut echo| echo.finish()).unwrap_or_default();
+            let _ = ear.hear(&held_back);
             let last = ear.listener.finish();
             ear.hand_over(ear.position, last);
         }
@@ -65,7 +75,10 @@ struct Outlets {
 struct Ear<'a> {
     outlets: &'a Outlets,
     track: Track,
+    echo: Option<EchoCanceller>,
     listener: VoiceListener,
+    received: usize,
+    /// How far the listener has got, which the echo canceller may keep behind what was received.
     position: usize,
     /// Everything before this has been handed over for entries.
     handed_over: usize,
@@ -80,11 +93,20 @@ impl<'a> Ear<'a> {
         Ok(Self {
             outlets,
             track,
+            echo: (track == Track::Mic).then(EchoCanceller::default),
             listener,
+            received: position,
             position,
             handed_over: position,
             captioned: (position, 0),
         })
+    }
+
+    fn receive(&mut self, block: &Block) -> Result<()> {
+        self.received = block.end();
+        let cleaned =
+            self.echo.as_mut().map(|echo| echo.push(&block.samples.mic, &block.samples.system));
+        self.hear(cleaned.as_ref().unwrap_or(&block.samples[self.track]))
     }
 
     fn hear(&mut self, samples: &[f32]) -> Result<()> {
@@ -94,7 +116,7 @@ impl<'a> Ear<'a> {
         }
         match self.listener.open() {
             Some(open) => self.captioned = self.caption(open, false),
-            None if self.position - self.handed_over > MARK_EVERY => {
+            None if self.listener.is_quiet() && self.position - self.handed_over > MARK_EVERY => {
                 self.hand_over(self.position - MARK_MARGIN, None)
             }
             None => {}

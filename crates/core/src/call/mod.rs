@@ -15,6 +15,7 @@ mod entries;
 mod listener;
 mod recorder;
 mod sample;
+mod silence;
 mod status;
 
 use std::sync::Arc;
@@ -114,10 +115,10 @@ impl Core {
             .is_none()
             .then(|| configs[Agent::AudioGateway].model_id.clone());
         let crew = Arc::new(Crew::new(self.errand(id), configs, Vec::new(), 0));
+        let scribe = Scribe::new(self, id, Some(crew.clone())).await?;
         self.announce_meeting(id).await?;
-
         let status = Status::open(self.clone(), id, &language);
-        let scribe = Scribe { core: self.clone(), meeting_id: id, crew: Some(crew.clone()) };
+
         let (to_entries, entry_thread, catching_up) =
             entries::start(scribe, status.clone(), &model_id, &language);
         let (to_captions, caption_thread) =
@@ -163,18 +164,11 @@ impl Core {
                 Error::invalid(format!("Meeting {id} has already been recorded."))
             })?;
         let recorders = recorder::create(&self.paths, id, sources)?;
-        let speaker = |track| {
-            let (name, side) = if track == Track::Mic {
-                (settings.user_name.as_str(), Side::Team)
-            } else {
-                ("Them", Side::External)
-            };
-            Speaker { name: name.into(), side, track: Some(track), ..Speaker::default() }
-        };
+
         let speakers: Vec<_> = Track::BOTH
             .into_iter()
             .filter(|track| sources[*track] != Source::None)
-            .map(speaker)
+            .map(|track| crate::speakers::first_speaker(track, settings))
             .collect();
         self.store.begin_recording(id, &speakers, language, crate::now()).await?;
         Ok((claim, recorders))
@@ -243,6 +237,11 @@ impl Running {
         let _ = self.crew.start().await;
         loop {
             let event = events.recv().await.map(|envelope| envelope.event);
+            if matches!(event, Ok(Event::TranscriptChanged { meeting_id }) if meeting_id == self.status.meeting_id)
+                && let Ok(entries) = self.core.store.entries(self.status.meeting_id).await
+            {
+                self.crew.reread(entries);
+            }
             if matches!(
                 event,
                 Ok(Event::SettingsChanged { .. } | Event::MeetingChanged { .. })
@@ -257,7 +256,12 @@ impl Running {
     async fn close_recording(&self, samples: PerTrack<usize>, briefing: bool) -> Result<()> {
         let (store, id) = (&self.core.store, self.status.meeting_id);
         let pending = self.crew.stages(&store.meeting(id).await?.plan, briefing);
-        let wrap_up = WrapUp { pending, done: Vec::new(), analyst_read: self.crew.analyst_read() };
+        let wrap_up = WrapUp {
+            find_speakers: true,
+            pending,
+            done: Vec::new(),
+            analyst_read: self.crew.analyst_read(),
+        };
         store.end_recording(id, samples, false, &wrap_up).await?;
         self.core.announce_meeting(id).await
     }
@@ -292,6 +296,12 @@ impl Handle<PauseCall> for Core {
             call.status.update(|call| call.paused = paused);
         };
         self.with_call(pause).await
+    }
+}
+
+impl Handle<KeepRecording> for Core {
+    async fn handle(&self, _: KeepRecording) -> Result<()> {
+        self.with_call(|call| call.status.keep_recording()).await
     }
 }
 

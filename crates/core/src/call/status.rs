@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use sotto_protocol::*;
 
+use super::silence::{self, Verdict};
 use crate::{Core, chosen_language};
 
 pub(super) struct Status {
@@ -22,6 +23,8 @@ struct Shown {
     captions: PerTrack<Captions>,
     /// The call is over, and its threads must not speak for the next one.
     closed: bool,
+    /// When someone last spoke or the user said to go on, in seconds of the call.
+    sign_of_life: f64,
 }
 
 /// A track's words that are not in an entry yet, by where their utterances start.
@@ -62,6 +65,33 @@ impl Status {
 
     pub fn is_closed(&self) -> bool {
         self.shown.lock().closed
+    }
+
+    pub fn keep_recording(&self) {
+        self.shown.lock().sign_of_life = self.core.events.read(|now| now.seconds);
+        self.update(|call| call.stops_at = None);
+    }
+
+    /// Asks after a long silence, and ends the call if nobody answers.
+    pub fn watch_silence(&self, now: f64, voiced: bool) {
+        let minutes = self.core.events.read(|now| now.settings.silence_minutes);
+        let mut shown = self.shown.lock();
+        let verdict = silence::judge(now, if voiced { now } else { shown.sign_of_life }, minutes);
+        if voiced || verdict == Verdict::Stop {
+            shown.sign_of_life = now;
+        }
+        drop(shown);
+        match verdict {
+            Verdict::Fine => self.update(|call| call.stops_at = None),
+            Verdict::Ask(seconds) => self.update(|call| call.stops_at = Some(seconds)),
+            Verdict::Stop if self.is_closed() => {}
+            Verdict::Stop => {
+                let core = self.core.clone();
+                self.core
+                    .runtime
+                    .spawn(async move { core.handle(EndCall { briefing: true }).await });
+            }
+        }
     }
 
     pub fn queued(&self) -> usize {

@@ -13,18 +13,6 @@ impl Core {
                 .remedy("Choose one beside the question box, or set ask_model.")
         })
     }
-
-    /// Runs a long piece of work on a meeting, unless another is under way.
-    async fn as_job<T>(
-        &self,
-        meeting_id: Id,
-        stage: &str,
-        work: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        self.store.meeting(meeting_id).await?;
-        let _claim = self.paths.claim_now(meeting_id)?;
-        self.job(meeting_id).step(stage, 1, 1, work).await
-    }
 }
 
 impl Handle<MarkInsight> for Core {

@@ -1,10 +1,11 @@
 //! Endpoints, keys, and the models that they offer.
 
 use sotto_protocol::*;
-use sotto_providers::registry::{CLOUD, LOCAL};
+use sotto_providers::registry::CLOUD;
 use sotto_providers::{Keys, locate, parse_url};
 
 use crate::Core;
+use crate::speech::recognisers;
 
 impl Core {
     async fn all_providers(&self) -> Result<Vec<Provider>> {
@@ -35,7 +36,7 @@ fn on_device() -> impl Iterator<Item = ModelChoice> {
         choice(LOCAL_CAPTIONS, "Parakeet", Capability::LiveAudio),
     ];
     fixed.into_iter().chain(
-        LOCAL.iter().map(move |model| choice(&model.id, &model.name, Capability::BatchAudio)),
+        recognisers().map(move |model| choice(&model.id, &model.name, Capability::BatchAudio)),
     )
 }
 

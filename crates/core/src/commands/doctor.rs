@@ -20,17 +20,19 @@ impl Handle<RunChecks> for Core {
                 "ONNX Runtime",
                 core.models.runtime().map(|_| core.paths.runtime.display().to_string()),
             ));
-            for model in core
-                .models
-                .list()
-                .iter()
-                .filter(|model| model.standard || model.state != InstallState::Missing)
-            {
+            for model in core.models.list().iter().filter(|model| {
+                (model.standard && !model.optional) || model.state != InstallState::Missing
+            }) {
                 checks.push(check(
                     &model.name,
                     core.models.verify(&model.id).map(|()| "installed and whole".into()),
                 ));
             }
+            let labels = core.models.speaker_models().map_or_else(
+                |why| format!("by track only. {why}"),
+                |(id, _)| format!("by voice, with {id}"),
+            );
+            checks.push(check("Speaker labels", Ok(labels)));
             Ok(checks)
         })
         .await?;

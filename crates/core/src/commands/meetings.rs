@@ -79,25 +79,6 @@ impl Handle<DeleteMeeting> for Core {
     }
 }
 
-impl Handle<SaveSpeaker> for Core {
-    async fn handle(&self, SaveSpeaker { meeting_id, speaker }: SaveSpeaker) -> Result<()> {
-        room_for("people", speaker.id, self.store.background(meeting_id).await?.speakers.len())?;
-        let (name, role) =
-            (typed("A name", &speaker.name, 1..=100)?, typed("A role", &speaker.role, 0..=100)?);
-        self.store
-            .save_speaker(meeting_id, &Speaker { name, role, track: None, ..speaker })
-            .await?;
-        self.announce_meeting(meeting_id).await
-    }
-}
-
-impl Handle<RemoveSpeaker> for Core {
-    async fn handle(&self, RemoveSpeaker { meeting_id, id }: RemoveSpeaker) -> Result<()> {
-        self.store.remove_unheard_speaker(meeting_id, id).await?;
-        self.announce_meeting(meeting_id).await
-    }
-}
-
 impl Handle<SaveDirective> for Core {
     async fn handle(&self, SaveDirective { meeting_id, directive }: SaveDirective) -> Result<()> {
         room_for(

@@ -3,9 +3,11 @@
 mod advice;
 mod connections;
 mod doctor;
+mod enhance;
 mod knowledge;
 mod meetings;
 mod settings;
+mod speakers;
 mod usage;
 
 use sotto_protocol::{Error, Result};

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use sotto_agents::{Configs, default_config, for_storage, validate};
 use sotto_protocol::*;
-use sotto_providers::registry::LOCAL;
 
 use super::typed;
 use crate::Core;
+use crate::speech::recognisers;
 
 fn switch(key: &str, value: &str) -> Result<bool> {
     match value.to_lowercase().as_str() {
@@ -14,6 +14,13 @@ fn switch(key: &str, value: &str) -> Result<bool> {
         "false" | "off" | "no" | "0" => Ok(false),
         _ => Err(Error::invalid(format!("{key} is true or false, not \"{value}\"."))),
     }
+}
+
+fn whole_number(key: &str, value: &str, most: u32) -> Result<u32> {
+    let number = value.parse().ok().filter(|number| *number <= most);
+    number.ok_or_else(|| {
+        Error::invalid(format!("{key} is a whole number from 0 to {most}, not \"{value}\"."))
+    })
 }
 
 fn unknown(key: &str) -> Error {
@@ -27,7 +34,7 @@ impl Core {
         let able = match model_id {
             "" => capability != Capability::BatchAudio,
             LOCAL_CAPTIONS => capability == Capability::LiveAudio,
-            _ if model_id == AUTOMATIC || LOCAL.iter().any(|model| model.id == model_id) => {
+            _ if model_id == AUTOMATIC || recognisers().any(|model| model.id == model_id) => {
                 capability == Capability::BatchAudio
             }
             // An endpoint's owner knows what its model is for better than its name says.
@@ -108,7 +115,8 @@ impl Handle<SetSetting> for Core {
         let value = value.trim();
         let model = |capability| self.check_model(value, capability).map(|()| json!(value));
         let stored = match key.as_str() {
-            "privacy_first" | "first_run_done" => switch(&key, value)?.into(),
+            "silence_minutes" => whole_number(&key, value, 1440)?.into(),
+            "privacy_first" | "first_run_done" | "shared_microphone" => switch(&key, value)?.into(),
             "language" | "briefing_language" => parse_language(value)?.into(),
             "user_name" => typed("Your name", value, 1..=100)?.into(),
             "microphone" | "system_audio" => typed("A device's name", value, 1..=500)?.into(),

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use sotto_agents::Crew;
-use sotto_audio::Recording;
+
 use sotto_protocol::*;
 use sotto_speech::{Pace, VoiceListener};
 use sotto_store::Gap;
 
-use super::{Heard, Scribe, Transcriber};
+use super::{Heard, Scribe, TrackReader, Transcriber};
 use crate::host::Errand;
 use crate::{Core, blocking};
 
@@ -21,8 +21,7 @@ impl Core {
         crew: Option<Arc<Crew<Errand>>>,
     ) -> Result<()> {
         let gaps = self.store.gaps(meeting_id).await?;
-        let (scribe, model_id) =
-            (Scribe { core: self.clone(), meeting_id, crew }, model_id.to_owned());
+        let (scribe, model_id) = (Scribe::new(self, meeting_id, crew).await?, model_id.to_owned());
         blocking(move || {
             let mut transcribers = PerTrack::<Option<Transcriber>>::default();
             gaps.iter().try_for_each(|gap| {
@@ -43,20 +42,15 @@ fn fill(
     let core = &scribe.core;
     // At the pace of a call, so that these lines interleave with the other side's like live ones.
     let mut listener = VoiceListener::new(&core.models.runtime()?, Pace::Live, span.start)?;
-    let mut recording =
-        Recording::open(&core.paths.recording(scribe.meeting_id, *track), span.start)?;
-    let (mut position, mut saved_until, mut samples) = (span.start, span.start, Vec::new());
+    let mut saved_until = span.start;
     let mut save = |until: usize, utterance| {
         let span = std::mem::replace(&mut saved_until, until)..until;
-        scribe.write_down(transcriber, &Heard { track: *track, span, utterance })
+        scribe.write_down(transcriber, &Heard { track: *track, span, utterance }, None)
     };
-    while position < span.end && recording.read(SAMPLE_RATE, &mut samples) {
-        samples.truncate(span.end - position);
-        position += samples.len();
+    for samples in TrackReader::open(&core.paths, scribe.meeting_id, *track, span.clone())? {
         for utterance in listener.push(&samples)? {
             save(utterance.end(), Some(utterance))?;
         }
-        samples.clear();
     }
     save(span.end, listener.finish())
 }

@@ -5,10 +5,12 @@ use std::path::Path;
 use serde::Serialize;
 use sotto_audio::AudioFile;
 use sotto_protocol::*;
-use sotto_speech::{Pace, Utterance, VoiceListener};
+use sotto_speech::{Census, Pace, Turn, Utterance, VoiceListener};
+use sotto_store::Line;
 
 use super::Transcriber;
 use crate::host::Errand;
+use crate::speakers::by_voice;
 use crate::{Core, blocking};
 
 #[derive(Serialize)]
@@ -16,9 +18,19 @@ pub struct FileTranscript {
     pub file: String,
     pub seconds: f64,
     pub entries: Vec<Entry>,
+    /// Who talks when, overlaps included. Only when speakers were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub turns: Vec<SpeakerTurn>,
     /// Set when only part of the file could be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct SpeakerTurn {
+    start: f64,
+    end: f64,
+    speaker: String,
 }
 
 /// A model that is loaded and ready for files.
@@ -27,6 +39,8 @@ pub struct FileTranscriber {
     core: Core,
     model_id: String,
     language: String,
+    /// Whether to tell speakers apart, and how many there are if that is known.
+    speakers: Option<Option<usize>>,
 }
 
 impl FileTranscriber {
@@ -37,8 +51,13 @@ impl FileTranscriber {
         language: Option<String>,
     ) -> Result<Self> {
         let (model_id, language) = core.speech_choices(model_id, language).await?;
-        let loaded = Self { core: core.clone(), model_id, language };
+        let loaded = Self { core: core.clone(), model_id, language, speakers: None };
         blocking(move || loaded.transcriber().prepare().map(|()| loaded)).await
+    }
+
+    /// Makes it tell speakers apart, or says why it cannot.
+    pub fn label_speakers(&mut self, count: Option<usize>) -> Result<()> {
+        self.core.models.speaker_models().map(|_| self.speakers = Some(count))
     }
 
     /// `progress` is told the seconds done, and the file's length if its header gives one.
@@ -50,35 +69,27 @@ impl FileTranscriber {
     ) -> Result<FileTranscript> {
         let mut file = AudioFile::open(path)?;
         let mut listener = VoiceListener::new(&self.core.models.runtime()?, Pace::File, 0)?;
-        let (mut transcriber, mut entries) = (self.transcriber(), Vec::new());
-        let mut write_down = |utterance: Utterance| -> Result<()> {
-            let text = transcriber.transcribe(&utterance)?;
-            if !text.is_empty() {
-                let (start, end) =
-                    (seconds_of(utterance.speech.start), seconds_of(utterance.speech.end));
-                entries.push(Entry {
-                    id: entries.len() as Id + 1,
-                    start,
-                    end,
-                    speaker: "Speaker".into(),
-                    speaker_id: 1,
-                    track: Track::Mic,
-                    text,
-                });
-            }
-            Ok(())
+        let models = self.speakers.map(|_| self.core.models.speaker_models()).transpose()?;
+        let mut census = models.map(|(_, models)| Census::new(models));
+        let (mut transcriber, mut lines) = (self.transcriber(), Vec::new());
+        let mut write_down = |utterance: Utterance| {
+            transcriber.line(Track::Mic, &utterance).map(|line| lines.extend(line))
         };
         let (mut samples, mut position) = (Vec::new(), 0);
         while file.read(4 * SAMPLE_RATE, &mut samples)? {
             listener.push(&samples)?.into_iter().try_for_each(&mut write_down)?;
+            census.iter_mut().try_for_each(|census| census.push(&samples))?;
             position += std::mem::take(&mut samples).len();
             progress(seconds_of(position), file.seconds());
         }
         listener.finish().into_iter().try_for_each(write_down)?;
+        let heard = census.map(|census| census.finish(self.speakers.flatten())).transpose()?;
+        let (entries, turns) = label(lines, heard.unwrap_or_default().turns);
         Ok(FileTranscript {
             file: path.display().to_string(),
             seconds: seconds_of(position),
             entries,
+            turns,
             warning: file.warning(),
         })
     }
@@ -90,4 +101,29 @@ impl FileTranscriber {
             &self.language,
         )
     }
+}
+
+/// Speakers are numbered in the order that they first speak.
+fn label(lines: Vec<Line>, turns: Vec<Turn>) -> (Vec<Entry>, Vec<SpeakerTurn>) {
+    let mut voices = Vec::new();
+    let mut name = |voice: usize| {
+        let index = voices.iter().position(|known| *known == voice).unwrap_or(voices.len());
+        voices.extend((index == voices.len()).then_some(voice));
+        (index as Id + 1, format!("Speaker {}", index + 1))
+    };
+    let (mut entries, mut last_voice) = (Vec::new(), turns.first().map_or(0, |turn| turn.voice));
+    for line in lines {
+        let pieces = Some(by_voice(&line, &turns)).filter(|pieces| !pieces.is_empty());
+        for (voice, piece) in pieces.unwrap_or(vec![(last_voice, line)]) {
+            let (speaker_id, speaker) = name(voice);
+            entries.push(Entry { id: entries.len() as Id + 1, speaker_id, speaker, ..piece.entry });
+            last_voice = voice;
+        }
+    }
+    let named = |Turn { seconds, voice }| SpeakerTurn {
+        start: seconds.start,
+        end: seconds.end,
+        speaker: name(voice).1,
+    };
+    (entries, turns.into_iter().map(named).collect())
 }

@@ -50,7 +50,10 @@ impl Handle<InstallModels> for Core {
                 let core = self.clone();
                 self.tasks.spawn(async move { core.repair().await });
             }
-            outcome = outcome.and(installed.map(drop));
+            // The failure of an optional model that nobody asked for by name shows only in its state.
+            if !(model.optional && ids.is_empty() && folder.is_none()) {
+                outcome = outcome.and(installed.map(drop));
+            }
         }
         outcome
     }
@@ -146,7 +149,11 @@ fn build(model: &LocalSpec, source: &Path, building: &Path, target: &Path) -> Re
                     .context(ErrorCode::Storage, UNWRITABLE)?;
             }
         }
-        None => architecture.convert(source, building)?,
+        None => architecture.convert(
+            source,
+            &model.files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>(),
+            building,
+        )?,
     }
     Stamp::write(building, &model.id, architecture.converter_version())
         .context(ErrorCode::Storage, UNWRITABLE)?;

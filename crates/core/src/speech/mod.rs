@@ -3,14 +3,19 @@
 mod catch_up;
 mod file;
 mod install;
+mod leak;
 mod models;
+mod scribe;
 mod stamp;
+mod track;
 mod transcriber;
 
 pub use file::{FileTranscriber, FileTranscript};
-pub(crate) use models::{LocalModels, PARAKEET};
+pub(crate) use models::{LocalModels, PARAKEET, recognisers};
+pub(crate) use scribe::{Heard, Scribe};
 use sotto_protocol::{Capability, Result, parse_language};
-pub(crate) use transcriber::{Heard, Scribe, Transcriber};
+pub(crate) use track::TrackReader;
+pub(crate) use transcriber::Transcriber;
 
 use crate::Core;
 

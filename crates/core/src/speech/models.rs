@@ -8,7 +8,9 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use sotto_protocol::*;
 use sotto_providers::registry::{LOCAL, LocalSpec};
-use sotto_speech::{Architecture, Engines, Parakeet, Runtime, Whisper};
+use sotto_speech::{
+    Architecture, Engines, Parakeet, PrintModel, Runtime, SpeakerModels, TurnModel, Whisper,
+};
 
 use super::stamp::{Scrutiny, Stamp};
 use crate::Paths;
@@ -25,6 +27,8 @@ pub(crate) struct LocalModels {
     threads: usize,
     parakeets: Loaded<Parakeet>,
     whispers: Loaded<Whisper>,
+    turns: Loaded<TurnModel>,
+    prints: Loaded<PrintModel>,
     /// Installations under way, and failures.
     states: Mutex<HashMap<String, InstallState>>,
     pub(super) installing: tokio::sync::Mutex<()>,
@@ -42,10 +46,19 @@ pub(super) fn spec(id: &str) -> Result<(&'static LocalSpec, Architecture)> {
     })
 }
 
+fn of_kind(kind: Architecture) -> impl Iterator<Item = &'static LocalSpec> {
+    LOCAL.iter().filter(move |spec| Architecture::named(&spec.architecture) == Some(kind))
+}
+
+/// The models that can transcribe.
+pub(crate) fn recognisers() -> impl Iterator<Item = &'static LocalSpec> {
+    of_kind(Architecture::Whisper).chain(of_kind(Architecture::Parakeet))
+}
+
 impl LocalModels {
     pub fn new(paths: Paths, threads: usize) -> Self {
-        let (parakeets, whispers, states, installing) = Default::default();
-        Self { paths, threads, parakeets, whispers, states, installing }
+        let (parakeets, whispers, turns, prints, states, installing) = Default::default();
+        Self { paths, threads, parakeets, whispers, turns, prints, states, installing }
     }
 
     pub fn folder(&self, id: &str) -> PathBuf {
@@ -67,10 +80,14 @@ impl LocalModels {
                 licence: spec.licence.clone(),
                 download_bytes: spec.files.iter().map(|file| file.bytes).sum(),
                 standard: spec.standard,
+                optional: spec.optional,
                 state: self.states.lock().get(&spec.id).cloned().unwrap_or(on_disk),
             }
         };
-        LOCAL.iter().map(describe).collect()
+        // One that cannot be downloaded is not offered, only shown once it is there.
+        let offered =
+            |spec: &&LocalSpec| !spec.repository.is_empty() || self.folder(&spec.id).exists();
+        LOCAL.iter().filter(offered).map(describe).collect()
     }
 
     /// With none, the state is again whatever is on disk.
@@ -108,8 +125,7 @@ impl LocalModels {
     pub fn engines(&self, model_id: &str) -> Result<Engines> {
         let whisper = |id: &str| self.load(&self.whispers, id, Whisper::load);
         let any_whisper = || {
-            let mut attempts =
-                LOCAL.iter().filter(|spec| spec.id != PARAKEET).map(|spec| whisper(&spec.id));
+            let mut attempts = of_kind(Architecture::Whisper).map(|spec| whisper(&spec.id));
             let first = attempts.next().expect("the registry has a Whisper");
             first.or_else(|error| attempts.find(Result::is_ok).unwrap_or(Err(error)))
         };
@@ -132,7 +148,34 @@ impl LocalModels {
         }
     }
 
+    /// The first installed model of a kind, or else the standard one.
+    fn preferred(&self, kind: Architecture) -> &'static LocalSpec {
+        let installed = of_kind(kind).find(|spec| Stamp::time(&self.folder(&spec.id)).is_some());
+        installed.or(of_kind(kind).next()).expect("the registry has each kind")
+    }
+
+    pub fn has_speaker_models(&self) -> bool {
+        [Architecture::Turns, Architecture::Voiceprints]
+            .into_iter()
+            .all(|kind| Stamp::time(&self.folder(&self.preferred(kind).id)).is_some())
+    }
+
+    /// With the id of the voiceprint model.
+    pub fn speaker_models(&self) -> Result<(&'static str, SpeakerModels)> {
+        let (turns, spec) =
+            (self.preferred(Architecture::Turns), self.preferred(Architecture::Voiceprints));
+        let prints = self.load(&self.prints, &spec.id, |runtime, folder| {
+            PrintModel::load(runtime, folder, &spec.tuning)
+        })?;
+        Ok((
+            &spec.id,
+            SpeakerModels { turns: self.load(&self.turns, &turns.id, TurnModel::load)?, prints },
+        ))
+    }
+
     pub(super) fn unload(&self, id: &str) {
+        self.turns.lock().remove(id);
+        self.prints.lock().remove(id);
         self.parakeets.lock().remove(id);
         self.whispers.lock().remove(id);
     }
@@ -141,7 +184,7 @@ impl LocalModels {
         &self,
         loaded: &Loaded<T>,
         id: &str,
-        open: fn(&Runtime, &Path) -> Result<T>,
+        open: impl FnOnce(&Runtime, &Path) -> Result<T>,
     ) -> Result<Arc<T>> {
         let (folder, mut loaded) = (self.folder(id), loaded.lock());
         let installed_at = Stamp::time(&folder).ok_or_else(|| missing(id))?;

@@ -1,15 +1,11 @@
-//! From an utterance to a saved entry. Everything here blocks, and runs on threads of its own.
+//! From an utterance to words. Everything here blocks, and runs on threads of its own.
 
-use std::ops::Range;
-use std::sync::Arc;
-
-use sotto_agents::{Crew, highlights};
 use sotto_protocol::*;
-use sotto_speech::{Recognizer, Utterance};
+use sotto_speech::{Recognizer, Utterance, Words};
 use sotto_store::Line;
 
+use crate::chosen_language;
 use crate::host::Errand;
-use crate::{Core, chosen_language};
 
 /// Transcribes one track with the chosen model, wherever that runs.
 pub(crate) struct Transcriber {
@@ -37,7 +33,18 @@ impl Transcriber {
         self.local_model()?.map_or(Ok(()), |model_id| core.models.engines(model_id).map(drop))
     }
 
-    pub fn transcribe(&mut self, utterance: &Utterance) -> Result<String> {
+    /// None if it holds no words. The line has no speaker yet.
+    pub fn line(&mut self, track: Track, utterance: &Utterance) -> Result<Option<Line>> {
+        let (Words { text, starts }, speech) = (self.transcribe(utterance)?, &utterance.speech);
+        let offset = |start: usize| {
+            (100.0 * (seconds_of(utterance.start + start) - seconds_of(speech.start))) as i32
+        };
+        let line = Line::new(track, 0, seconds_of(speech.start)..seconds_of(speech.end), text);
+        Ok(Some(Line { word_offsets: starts.into_iter().map(offset).collect(), ..line })
+            .filter(|line| !line.entry.text.is_empty()))
+    }
+
+    fn transcribe(&mut self, utterance: &Utterance) -> Result<Words> {
         let core = &self.errand.core;
         let model_id = match self.local_model()? {
             Some(model_id) => model_id,
@@ -55,7 +62,7 @@ impl Transcriber {
                 };
                 match core.runtime.block_on(remote) {
                     Err(error) if error.code == ErrorCode::PrivacyFirst => AUTOMATIC,
-                    result => return result,
+                    result => return result.map(Words::from),
                 }
             }
         };
@@ -72,59 +79,5 @@ impl Transcriber {
             Err(error) if error.code == ErrorCode::PrivacyFirst => Ok(Some(AUTOMATIC)),
             checked => checked.map(|()| None),
         }
-    }
-}
-
-/// A stretch of a track that voice detection is done with, and the speech in it if there was any.
-pub(crate) struct Heard {
-    pub track: Track,
-    pub span: Range<usize>,
-    pub utterance: Option<Utterance>,
-}
-
-/// Saves entries into one meeting, then shows them to the window and the agents.
-#[derive(Clone)]
-pub(crate) struct Scribe {
-    pub core: Core,
-    pub meeting_id: Id,
-    pub crew: Option<Arc<Crew<Errand>>>,
-}
-
-impl Scribe {
-    /// On failure nothing is marked as heard, so the stretch is tried again from the recording.
-    pub fn write_down(&self, transcriber: &mut Transcriber, heard: &Heard) -> Result<()> {
-        let Self { core, meeting_id, crew } = self;
-        let line = heard.utterance.as_ref().map(|utterance| {
-            transcriber
-                .transcribe(utterance)
-                .map(|text| Line { speech: utterance.speech.clone(), text })
-        });
-        let line = line.transpose()?.filter(|line| !line.text.is_empty());
-        core.runtime.block_on(async {
-            let Some(entry) =
-                core.store.save_heard(*meeting_id, heard.track, heard.span.clone(), line).await?
-            else {
-                return Ok(());
-            };
-            core.events.emit(Event::EntryAdded {
-                meeting_id: *meeting_id,
-                highlights: highlights(&entry),
-                entry: entry.clone(),
-            });
-            if let Some(crew) = crew {
-                let speakers = core
-                    .store
-                    .background(*meeting_id)
-                    .await
-                    .map(|background| background.speakers)
-                    .unwrap_or_default();
-                let side = speakers
-                    .iter()
-                    .find(|speaker| speaker.id == entry.speaker_id)
-                    .map(|speaker| speaker.side);
-                crew.hear(entry, side.unwrap_or_default());
-            }
-            Ok(())
-        })
     }
 }

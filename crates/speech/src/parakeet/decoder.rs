@@ -6,8 +6,10 @@ use parking_lot::Mutex;
 
 use sotto_protocol::Result;
 
+use super::MELS_PER_FRAME;
+use crate::mel::HOP;
 use crate::runtime::{Network, floats, tensor};
-use crate::{Runtime, best, log_probability, vocabulary};
+use crate::{Runtime, Words, best, log_probability, vocabulary};
 
 /// The width of encoded frames, predictions and LSTM state.
 pub(super) const JOINT_WIDTH: usize = 640;
@@ -99,10 +101,18 @@ impl Decoder {
         self.pieces[token.id].starts_with(' ')
     }
 
-    pub fn text(&self, hypothesis: &Hypothesis) -> String {
-        let text: String =
-            hypothesis.tokens.iter().map(|token| self.pieces[token.id].as_str()).collect();
-        text.trim().to_owned()
+    pub fn words(&self, hypothesis: &Hypothesis) -> Words {
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for token in &hypothesis.tokens {
+            for letter in self.pieces[token.id].chars() {
+                let between_words = text.is_empty() || text.ends_with(' ');
+                starts.extend(
+                    (between_words && letter != ' ').then_some(token.frame * MELS_PER_FRAME * HOP),
+                );
+                text.extend((!between_words || letter != ' ').then_some(letter));
+            }
+        }
+        Words { text: text.trim_end().into(), starts }
     }
 
     fn predict(&self, hypothesis: &mut Hypothesis, token: usize) -> Result<()> {

@@ -14,9 +14,9 @@ use parking_lot::{Mutex, MutexGuard};
 use sotto_protocol::Result;
 pub use stream::CaptionStream;
 
-use crate::Runtime;
 use crate::mel::{HOP, MelFilters};
 use crate::runtime::{Input, Network, failed, floats, tensor};
+use crate::{Runtime, Words};
 
 const WIDTH: usize = 1024;
 const HEADS: usize = 8;
@@ -47,7 +47,7 @@ pub struct Parakeet {
 struct Cache(Vec<Vec<f32>>);
 
 pub(crate) struct Reading {
-    pub text: String,
+    pub words: Words,
     pub tokens: usize,
     pub mean_log_probability: f32,
 }
@@ -87,8 +87,8 @@ impl Parakeet {
         let encoded = self.encode(&frames, &Cache::empty(), Purpose::Entry)?;
         let heard = self.decoder.decode(self.decoder.start()?, floats(&encoded.frames)?, 0)?;
         let sum: f32 = heard.tokens.iter().map(|token| token.log_probability).sum();
-        let (text, tokens) = (self.decoder.text(&heard), heard.tokens.len());
-        Ok(Reading { text, tokens, mean_log_probability: sum / tokens.max(1) as f32 })
+        let (words, tokens) = (self.decoder.words(&heard), heard.tokens.len());
+        Ok(Reading { words, tokens, mean_log_probability: sum / tokens.max(1) as f32 })
     }
 
     fn log_mel(&self, audio: &[f32], frames: Range<usize>) -> Vec<f32> {

@@ -81,7 +81,7 @@ impl CaptionStream {
         {
             return Ok(self.shown.0.clone());
         }
-        self.shown = (model.decoder.text(&shown), shown.tokens.len());
+        self.shown = (model.decoder.words(&shown).text, shown.tokens.len());
 
         let ripe = (frames.len() / WIDTH).saturating_sub(LOOKAHEAD);
         let warm = self.mel.len() / bands >= WARM_UP * MELS_PER_FRAME;

@@ -14,7 +14,7 @@ use sotto_protocol::{Result, SAMPLE_RATE, seconds_of};
 
 use crate::mel::{HOP, MelFilters};
 use crate::runtime::{Input, Network, failed, floats, tensor};
-use crate::{Runtime, best, read_json, vocabulary};
+use crate::{Runtime, Words, best, read_json, vocabulary};
 
 const HEAD: usize = 64;
 const FULL_WINDOW: usize = 30 * SAMPLE_RATE;
@@ -130,7 +130,7 @@ impl Hearing<'_> {
     }
 
     /// Whisper finds words in any sound, so unless the voice was `clear` it must be sure of them.
-    pub fn transcribe(mut self, language: &str, clear: bool) -> Result<String> {
+    pub fn transcribe(mut self, language: &str, clear: bool) -> Result<Words> {
         let mut attempt = self.decode(language)?;
         if (!attempt.ended || attempt.mean_log_probability < UNSURE)
             && self.window < FULL_WINDOW
@@ -142,14 +142,14 @@ impl Hearing<'_> {
         let no_speech = self.opening[self.model.vocabulary.no_timestamps_token_id - 1];
         let (silent, unsure) = (no_speech > PROBABLY_SILENT, attempt.mean_log_probability < UNSURE);
         if (silent && unsure) || (!clear && (silent || unsure)) {
-            return Ok(String::new());
+            return Ok(Words::default());
         }
         let bytes: Vec<u8> = attempt
             .tokens
             .iter()
             .flat_map(|token| vocabulary::spelt_bytes(&self.model.pieces[*token]))
             .collect();
-        Ok(String::from_utf8_lossy(&bytes).trim().replace(char::REPLACEMENT_CHARACTER, ""))
+        Ok(String::from_utf8_lossy(&bytes).trim().replace(char::REPLACEMENT_CHARACTER, "").into())
     }
 
     fn decode(&mut self, language: &str) -> Result<Attempt> {
