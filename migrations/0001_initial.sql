@@ -123,6 +123,9 @@ CREATE TABLE transfers (
 
 CREATE TABLE settings (key TEXT PRIMARY KEY, value_json TEXT NOT NULL) WITHOUT ROWID;
 
+-- Single larger values, such as the last Local Fit test.
+CREATE TABLE records (key TEXT PRIMARY KEY, value_json TEXT NOT NULL);
+
 CREATE TABLE agents (slug TEXT PRIMARY KEY, config_json TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE endpoints (name TEXT PRIMARY KEY, url TEXT NOT NULL) WITHOUT ROWID;

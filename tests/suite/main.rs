@@ -5,6 +5,7 @@ mod cloud_speech;
 mod command_line;
 mod crew;
 mod downloads;
+mod fit;
 mod privacy;
 mod providers;
 mod speakers;

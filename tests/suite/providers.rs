@@ -39,7 +39,7 @@ pub struct Client {
 pub fn clouds_at(url: &str) -> (Network, Keys) {
     let cloud_urls = Cloud::ALL.iter().map(|cloud| (*cloud, url.to_owned())).collect();
     (
-        Network { cloud_urls, lookup: None },
+        Network { cloud_urls, ..Network::default() },
         Keys::fixed(Cloud::ALL.iter().map(|cloud| (Provider::Cloud(*cloud), KEY.to_owned()))),
     )
 }

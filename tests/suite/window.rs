@@ -21,6 +21,8 @@ async fn a_call_on_real_devices_is_captioned_advised_on_and_found_after_a_restar
     window.see("[aria-label='Speech models']", "Ready").await;
     window.inspect("first-run-speech").await;
     window.press("Continue").await;
+    window.inspect("first-run-fit").await;
+    window.press("Connect a server or a cloud").await;
     window.enter("Server address", &model.url).await;
     window.see("main", "1 model").await;
     window.choose("One model for everything", "endpoint:local:adviser").await;

@@ -26,6 +26,7 @@ pub struct App {
     pub captions: Memo<PerTrack<String>>,
     pub seconds: Memo<u64>,
     pub jobs: Memo<Vec<(Id, Progress)>>,
+    pub fit: Memo<Option<Progress>>,
     pub levels: RwSignal<PerTrack<f32>>,
     pub meetings: RwSignal<Vec<Meeting>>,
     pub model_choices: RwSignal<Vec<ModelChoice>>,
@@ -54,6 +55,7 @@ impl App {
             captions: Memo::new(move |_| live.read().captions.clone()),
             seconds: Memo::new(move |_| live.read().seconds as u64),
             jobs: Memo::new(move |_| live.read().jobs.clone()),
+            fit: Memo::new(move |_| live.read().fit.clone()),
             levels: RwSignal::default(),
             meetings: RwSignal::default(),
             model_choices: RwSignal::default(),
@@ -139,6 +141,9 @@ impl App {
     }
 
     pub fn complain(self, error: &Error) {
+        if error.code == ErrorCode::Cancelled {
+            return;
+        }
         self.toast.set(Some(Toast { text: error.to_string(), is_error: true, undo: None }));
     }
 
@@ -167,7 +172,11 @@ impl App {
     }
 
     pub fn refresh_model_choices(self) {
-        self.run_then(ListModels {}, move |choices| self.model_choices.set(choices));
+        self.run_then(ListModels {}, move |choices| {
+            if *self.model_choices.read_untracked() != choices {
+                self.model_choices.set(choices)
+            }
+        });
     }
 
     pub fn job(self, meeting_id: Id) -> Option<Progress> {

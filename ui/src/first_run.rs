@@ -17,13 +17,13 @@ const STEPS: [(&str, &str, &str); 3] = [
     (
         "Advice",
         "Choose who advises you",
-        "A text model writes the cards and the briefing. Use a server of your own, add a cloud key, or skip this for now.",
+        "A text model writes the cards and the briefing. Let Sotto find one that runs here, connect your own, or skip this for now.",
     ),
 ];
 
 #[component]
 pub fn FirstRun() -> impl IntoView {
-    let (app, step) = (app(), RwSignal::new(0));
+    let (app, step, guided) = (app(), RwSignal::new(0), RwSignal::new(true));
     let finish = move |sample: bool| {
         app.run_then(
             SetSetting { key: "first_run_done".into(), value: "true".into() },
@@ -50,7 +50,13 @@ pub fn FirstRun() -> impl IntoView {
         match step.get() {
         0 => view! { <DeviceSettings /> }.into_any(),
         1 => view! { <LocalModelList standard_only=true /><div class="panel"><LanguageSetting /></div> }.into_any(),
-        _ => view! { <ConnectionList /> }.into_any(),
+        _ => view! {
+                <div class="row" role="group" aria-label="Kind of model">
+                    <Choice class="chip" label="Run one here" chosen=guided on:click=move |_| guided.set(true) />
+                    <Choice class="chip" label="Connect a server or a cloud" chosen=Signal::derive(move || !guided.get()) on:click=move |_| guided.set(false) />
+                </div>
+                <Show when=move || guided.get() fallback=ConnectionList><crate::fit::FitWizard /></Show>
+            }.into_any(),
     }
     };
     let forward = move || {

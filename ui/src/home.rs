@@ -29,7 +29,7 @@ pub fn Home() -> impl IntoView {
             <Show when=no_adviser>
                 <div class="panel setting">
                     <div><b>"Get advice as you talk"</b><p>"Connect a text model for insight cards and briefings. Captions, transcripts and highlights work without one."</p></div>
-                    <Button label="Connect a model" on:click=move |_| app.go(Route::Settings(Page::Connections)) />
+                    <Button label="Find a model" on:click=move |_| app.go(Route::Settings(Page::Fit)) />
                 </div>
             </Show>
         </div></div>

@@ -3,6 +3,7 @@
 mod app;
 mod chat;
 mod first_run;
+mod fit;
 mod home;
 mod ipc;
 mod meeting;

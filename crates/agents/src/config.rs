@@ -79,6 +79,20 @@ impl Configs {
         self.0.into_values().collect()
     }
 
+    /// Gives every text agent a model. Of the live ones, only those with a budget stay on.
+    pub fn assign(&mut self, model_id: &str, budgets: &BTreeMap<Agent, u32>) {
+        for agent in Agent::text_agents() {
+            let config = &mut self[agent];
+            config.model_id = model_id.into();
+            if Agent::LIVE.contains(&agent) {
+                config.enabled = budgets.contains_key(&agent);
+            }
+            config
+                .model_intervals
+                .extend(budgets.get(&agent).map(|seconds| (model_id.to_owned(), *seconds)));
+        }
+    }
+
     /// Why an agent is switched off for a meeting, if it is.
     pub fn switched_off(&self, agent: Agent, plan: &MeetingPlan) -> Option<Hindrance> {
         match plan.overrides.get(&agent) {
@@ -93,6 +107,12 @@ impl std::ops::Index<Agent> for Configs {
 
     fn index(&self, agent: Agent) -> &AgentConfig {
         &self.0[&agent]
+    }
+}
+
+impl std::ops::IndexMut<Agent> for Configs {
+    fn index_mut(&mut self, agent: Agent) -> &mut AgentConfig {
+        self.0.entry(agent).or_insert_with(|| default_config(agent))
     }
 }
 

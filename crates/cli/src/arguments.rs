@@ -67,6 +67,8 @@ pub enum Verb {
         #[arg(long)]
         json: bool,
     },
+    /// Measure what this machine keeps up with, and propose a set-up
+    Fit(Fit),
     /// Read or change settings
     #[command(subcommand)]
     Config(ConfigAction),
@@ -141,6 +143,30 @@ pub struct Listen {
     #[command(flatten)]
     pub speech: Speech,
     /// Print each event as a line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Fit {
+    /// Judge the stored test against today's settings, without measuring
+    #[arg(long)]
+    pub last: bool,
+    /// Time the speech models on this recording [default: the built-in clip]
+    #[arg(long, value_name = "FILE", conflicts_with = "last")]
+    pub clip: Option<PathBuf>,
+    /// How much slower everything is assumed to run beside a video call, from 1 to 3 [default: as last set, or 1.5]
+    #[arg(long, value_name = "X")]
+    pub load: Option<f64>,
+    /// First look for Ollama, LM Studio, llama.cpp and vLLM on this machine, and add them
+    #[arg(long)]
+    pub find: bool,
+    /// First download a model for Sotto to run itself, such as "Qwen3.5 4B"
+    #[arg(long, value_name = "NAME")]
+    pub download: Option<String>,
+    /// Make the proposed changes
+    #[arg(long)]
+    pub apply: bool,
     #[arg(long)]
     pub json: bool,
 }

@@ -14,10 +14,10 @@ use crate::output;
 /// A file if it exists or is spelt like one; otherwise a device, `default` or `none`.
 fn source(typed: &str) -> Source {
     let path = Path::new(typed);
-    let extensions = ["wav", "flac", "mp3", "m4a", "mp4", "mov", "mkv", "ogg", "opus", "webm"];
+
     let named_like_audio = path
         .extension()
-        .is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)));
+        .is_some_and(|found| AUDIO_TYPES.iter().any(|known| found.eq_ignore_ascii_case(known)));
     if path.is_file() || path.is_absolute() || named_like_audio {
         Source::File(path.into())
     } else {
@@ -82,6 +82,27 @@ pub async fn run(
     Ok(())
 }
 
+/// Nothing for a clean pass.
+fn shortfall(capacity: &Capacity) -> Option<Error> {
+    let relief: Vec<_> =
+        capacity.relief.iter().map(|relief| relief.label().to_lowercase()).collect();
+    let remedy = match capacity.status {
+        CapacityStatus::Ok if !capacity.partial => return None,
+        CapacityStatus::Ok => "`sotto fit` measures it.".into(),
+        _ if relief.is_empty() => {
+            "Recording goes on; `sotto fit --last` proposes what fits.".into()
+        }
+        _ => format!("Recording goes on. If it falls behind, Sotto will {}.", relief.join(", ")),
+    };
+    Some(
+        Error::new(
+            ErrorCode::Busy,
+            [&[capacity.summary()], &capacity.reasons[..]].concat().join(" "),
+        )
+        .remedy(remedy),
+    )
+}
+
 struct Printer {
     json: bool,
     began: Instant,
@@ -120,11 +141,15 @@ impl Printer {
 
     fn print(&mut self, event: Event) {
         let problems: Vec<_> = match &event {
-            Event::CallChanged { call: Some(call) } => {
-                call.health.notices.iter().map(|notice| &notice.error).collect()
-            }
+            Event::CallChanged { call: Some(call) } => call
+                .health
+                .notices
+                .iter()
+                .map(|notice| notice.error.clone())
+                .chain(call.admission.as_deref().and_then(shortfall))
+                .collect(),
             Event::AgentActivity { agents, .. } => {
-                agents.values().filter_map(|agent| agent.last_error.as_ref()).collect()
+                agents.values().filter_map(|agent| agent.last_error.clone()).collect()
             }
             _ => Vec::new(),
         };
@@ -132,9 +157,9 @@ impl Printer {
             self.status.suspend(|| output::warn(&"Nobody has spoken for a long time. The call ends in two minutes unless someone does."));
         }
         for problem in problems {
-            if !self.told.contains(problem) {
-                self.status.suspend(|| output::warn(problem));
-                self.told.push(problem.clone());
+            if !self.told.contains(&problem) {
+                self.status.suspend(|| output::warn(&problem));
+                self.told.push(problem);
             }
         }
         match event {

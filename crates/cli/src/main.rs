@@ -3,6 +3,7 @@
 mod advice;
 mod arguments;
 mod configure;
+mod fit;
 mod library;
 mod listen;
 mod output;
@@ -64,6 +65,7 @@ async fn dispatch(core: &Core, verb: Verb) -> Result<()> {
         Verb::Analyze { id, json } => advice::analyze(core, id, json).await,
         Verb::Brief { id, language, json } => advice::brief(core, id, language, json).await,
         Verb::Ask { id, text, json } => advice::ask(core, id, text.join(" "), json).await,
+        Verb::Fit(arguments) => fit::run(core, arguments).await,
         Verb::Config(action) => configure::config(core, action).await,
         Verb::Endpoint(action) => configure::endpoint(core, action).await,
         Verb::Offerings(action) => configure::offerings(core, action).await,

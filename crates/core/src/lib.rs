@@ -5,6 +5,7 @@ mod commands;
 mod corrections;
 mod events;
 mod files;
+mod fit;
 mod host;
 mod jobs;
 mod logging;
@@ -22,6 +23,7 @@ use sotto_providers::{Keys, Network, Providers};
 use sotto_store::Store;
 pub use speech::{FileTranscriber, FileTranscript};
 use tokio::sync::broadcast;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 /// How the core meets the machine it runs on.
@@ -54,6 +56,9 @@ pub struct Shared {
     /// Settings are read and applied under this, so that an older reading never wins.
     refreshing: tokio::sync::Mutex<()>,
     undo: parking_lot::Mutex<Option<corrections::Undo>>,
+    /// Local Fit's task, and the same again if that task is the test.
+    fit_task: parking_lot::Mutex<Option<CancellationToken>>,
+    fit_test: parking_lot::Mutex<Option<CancellationToken>>,
     /// Work that should finish before the program ends.
     tasks: TaskTracker,
     runtime: tokio::runtime::Handle,
@@ -84,6 +89,8 @@ impl Core {
             call: Default::default(),
             refreshing: Default::default(),
             undo: Default::default(),
+            fit_task: Default::default(),
+            fit_test: Default::default(),
             tasks: TaskTracker::new(),
             runtime: tokio::runtime::Handle::current(),
         }));
@@ -119,6 +126,10 @@ impl Core {
         let _in_order = self.refreshing.lock().await;
         let settings = self.store.settings().await?;
         self.providers.set_privacy_first(settings.privacy_first);
+        self.providers.set_managed_model(
+            Some(settings.managed_model.clone().into())
+                .filter(|_| !settings.managed_model.is_empty()),
+        );
         self.providers.set_endpoints(self.store.endpoints().await?);
         if self.events.read(|now| now.settings != settings) {
             self.events.emit(Event::SettingsChanged { settings: settings.clone() });

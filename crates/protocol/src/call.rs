@@ -2,7 +2,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Id, PerTrack, named};
+use crate::{Capacity, Error, Id, PerTrack, Relief, named};
+
+/// The extensions of the audio and video files that Sotto reads.
+pub const AUDIO_TYPES: [&str; 10] =
+    ["wav", "flac", "mp3", "m4a", "mp4", "mov", "mkv", "ogg", "opus", "webm"];
 
 /// Where a track's sound comes from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -55,6 +59,8 @@ pub struct Call {
     /// Nobody has spoken for a long time, and the call ends at this many seconds unless it is kept.
     pub stops_at: Option<f64>,
     pub health: Health,
+    /// Whether the call fits on this machine; known a moment after recording begins.
+    pub admission: Option<Box<Capacity>>,
 }
 
 named! {
@@ -69,7 +75,7 @@ named! {
 
 named! {
     /// The part of a call that a notice is about.
-    pub enum Concern { Microphone, SystemAudio, Recording, Captions, Transcription, Speakers }
+    pub enum Concern { Microphone, SystemAudio, Recording, Captions, Transcription, Speakers, Load }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -90,6 +96,8 @@ pub struct Health {
     pub deferred: usize,
     /// Utterances that were labelled by their track alone, so that the transcript could keep up.
     pub unlabelled: usize,
+    /// What is being given up, by the user's choice or to keep up.
+    pub relief: Vec<Relief>,
     /// Whatever is not happening, each with its reason and remedy.
     pub notices: Vec<Notice>,
 }

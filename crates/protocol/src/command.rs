@@ -1,5 +1,6 @@
 //! Every feature is one command here, one handler in the core, and a few lines in each shell.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -64,6 +65,8 @@ commands! {
     MuteCall { muted: bool } -> ();
     /// Answers the question after a long silence: the call goes on.
     KeepRecording {} -> ();
+    /// Sets what the call gives up for the sake of the machine.
+    Relieve { relief: Vec<Relief> } -> ();
     /// Stops recording at once. The transcript and the agents' last passes finish behind it.
     EndCall { briefing: bool } -> ();
 
@@ -133,6 +136,22 @@ commands! {
     RemoveRecord { id: Id } -> ();
     /// Reads a spreadsheet into offerings or a collection, or a document into a files source.
     ImportKnowledge { source_id: Id, path: PathBuf } -> Imported;
+
+    /// Judges the stored test. An assumed load that is given is kept with it.
+    GetFit { contention: Option<f64> } -> FitReport;
+    MeasureFit { clip: Clip, contention: Option<f64> } -> FitReport;
+    /// Stops the test or download under way.
+    CancelFit {} -> ();
+    /// Sets live agents' intervals for while they have this model.
+    SetBudgets { model_id: String, budgets: BTreeMap<Agent, u32> } -> ();
+    ApplyFit { proposal: Proposal } -> ();
+    /// Looks for model servers on this machine's usual ports.
+    FindServers {} -> Vec<FoundServer>;
+    ListTextModelOffers {} -> TextModelOffers;
+    /// Saves an Ollama endpoint, and has it fetch a model.
+    PullModel { endpoint: Endpoint, model: String } -> ();
+    /// Fetches an offered model, and makes it the one that Sotto serves itself.
+    DownloadTextModel { name: String } -> ();
 
     RunChecks {} -> Vec<Check>;
     /// Recovers interrupted calls and finishes their work. Replies with the meetings it touched.

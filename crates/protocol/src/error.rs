@@ -12,6 +12,8 @@ crate::named! {
         NotFound,
         /// Nothing was done; the same request goes through once the user confirms it.
         Unconfirmed,
+/// The user stopped it.
+Cancelled,
         /// Something else holds what is needed, such as a call in progress.
         Busy,
         /// A model must be chosen or installed first.
@@ -51,6 +53,10 @@ impl Error {
 
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::Invalid, message)
+    }
+
+    pub fn cancelled() -> Self {
+        Self::new(ErrorCode::Cancelled, "It was cancelled, and nothing has changed.")
     }
 
     pub fn not_found(what: impl Display) -> Self {

@@ -63,6 +63,10 @@ pub enum Event {
     MeetingDeleted {
         meeting_id: Id,
     },
+    /// Local Fit's test or download moved on, or finished (`None`).
+    FitProgress {
+        progress: Option<Progress>,
+    },
     SettingsChanged {
         settings: Settings,
     },
@@ -96,6 +100,7 @@ pub struct Snapshot {
     pub captions: PerTrack<String>,
     pub agents: CrewActivity,
     pub jobs: Vec<(Id, Progress)>,
+    pub fit: Option<Progress>,
 }
 
 impl Snapshot {
@@ -121,6 +126,7 @@ impl Snapshot {
                 self.jobs.retain(|(id, _)| id != meeting_id);
                 self.jobs.extend(progress.clone().map(|progress| (*meeting_id, progress)));
             }
+            Event::FitProgress { progress } => self.fit.clone_from(progress),
             Event::SettingsChanged { settings } => self.settings.clone_from(settings),
             Event::ModelsChanged { models } => self.models.clone_from(models),
             _ => {}

@@ -4,6 +4,7 @@ use crate::{Agent, Error, named};
 
 /// The transcription setting that picks Parakeet where it can and Whisper elsewhere.
 pub const AUTOMATIC: &str = "automatic";
+pub const PARAKEET: &str = "local-parakeet-tdt-0.6b";
 pub const LOCAL_CAPTIONS: &str = "local-parakeet-live";
 
 named! {

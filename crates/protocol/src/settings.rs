@@ -21,6 +21,10 @@ pub struct Settings {
     /// The spoken language, as a code from [`LANGUAGES`] or [`DETECT_LANGUAGE`].
     pub language: String,
     pub transcription_model: String,
+    /// Captions update less often, at about half the processor time.
+    pub economy_captions: bool,
+    /// The GGUF file that Sotto serves itself, if any.
+    pub managed_model: String,
     /// The model behind Ask and chat.
     pub ask_model: String,
     /// The model that summarises attached documents.
@@ -41,6 +45,8 @@ impl Default for Settings {
             silence_minutes: 10,
             language: DETECT_LANGUAGE.into(),
             transcription_model: AUTOMATIC.into(),
+            economy_captions: false,
+            managed_model: String::new(),
             ask_model: String::new(),
             summary_model: String::new(),
             briefing_language: DETECT_LANGUAGE.into(),

@@ -17,15 +17,10 @@ impl Providers {
     pub async fn list_models(&self, provider: &Provider) -> Result<Vec<ModelChoice>> {
         let route = self.with_key(self.provider_route(provider)?, SOURCE).await?;
         let pass = self.gate.admit(&route, SOURCE, None)?;
-        let listing = async {
-            if matches!(provider, Provider::Endpoint(_))
-                && let Some(models) = ollama_models(&pass).await?
-            {
-                return Ok(models);
-            }
-            Ok(model_names(&pass).await?.into_iter().map(|name| (name, false)).collect())
+        let models = match self.managed.model_name().filter(|_| route.is_managed()) {
+            Some(name) => vec![(name, false)],
+            None => within(PROBE_LIMIT, &route, pass.guard(served_models(&pass))).await?.0,
         };
-        let models: Vec<(String, bool)> = within(PROBE_LIMIT, &route, pass.guard(listing)).await?;
         let mut listed = self.listed.lock();
         listed.retain(|_, (owner, _)| owner != provider);
         let choices = models.into_iter().map(|(name, forwarded)| {
@@ -40,12 +35,30 @@ impl Providers {
 
     /// A picker entry for a model that its provider has not listed.
     pub fn describe(&self, model_id: &str) -> Option<ModelChoice> {
-        self.route(model_id).ok().map(|route| choice(&route.provider, &route.model, route.location))
+        let (route, listed) = (self.route(model_id).ok()?, self.listed.lock());
+        let gone = match route.is_managed() {
+            true => self.managed.model_name().as_ref() != Some(&route.model),
+            false => {
+                !listed.contains_key(model_id)
+                    && listed.values().any(|(owner, _)| *owner == route.provider)
+            }
+        };
+        Some(ModelChoice { gone, ..choice(&route.provider, &route.model, route.location) })
     }
 
     pub fn connection_url(&self, provider: &Provider) -> Result<(String, Location)> {
         self.provider_route(provider).map(|route| (route.base.into(), route.location))
     }
+}
+
+/// Each model with whether it is forwarded to a cloud, and whether the server is Ollama.
+pub(crate) async fn served_models(pass: &Pass<'_>) -> Result<(Vec<(String, bool)>, bool)> {
+    if matches!(pass.route.provider, Provider::Endpoint(_))
+        && let Some(models) = ollama_models(pass).await?
+    {
+        return Ok((models, true));
+    }
+    Ok((model_names(pass).await?.into_iter().map(|name| (name, false)).collect(), false))
 }
 
 fn choice(provider: &Provider, name: &str, location: Location) -> ModelChoice {

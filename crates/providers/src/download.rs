@@ -62,6 +62,56 @@ impl Download {
         Ok(())
     }
 
+    /// Fetches a repository's current version of a large file, checked against the hash that the
+    /// hub states for it. `progress` is told the bytes on disk, and in all.
+    pub async fn latest(
+        &self,
+        repository: &str,
+        name: &str,
+        target: &Path,
+        progress: impl Fn(u64, u64) + Sync,
+    ) -> Result<()> {
+        let url = |revision: &str| format!("{}/{repository}/resolve/{revision}/{name}", self.hub);
+        let attempt = format!("{} could not be asked for {name}", self.hub);
+        // The facts are on the redirect itself.
+        let asker = Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .timeout(Duration::from_secs(30))
+            .build()
+            .context(ErrorCode::ApiError, &attempt)?;
+        let reply = asker
+            .head(url("main"))
+            .header(header::ACCEPT_ENCODING, "identity")
+            .send()
+            .await
+            .context(ErrorCode::ApiError, &attempt)?;
+        let fact = |names: &[&str]| {
+            names
+                .iter()
+                .find_map(|name| Some(reply.headers().get(*name)?.to_str().ok()?.trim_matches('"')))
+        };
+        let sha256 = fact(&["x-linked-etag", "etag"])
+            .filter(|hash| hash.len() == 64 && hex::decode(hash).is_ok());
+        let bytes = fact(&["x-linked-size", "content-length"]).and_then(|size| size.parse().ok());
+        let (Some(revision), Some(sha256), Some(bytes)) = (fact(&["x-repo-commit"]), sha256, bytes)
+        else {
+            return Err(Error::new(
+                ErrorCode::Refusal,
+                format!("{attempt}: it answered {}.", reply.status()),
+            )
+            .remedy("If it is blocked here, download the file elsewhere and choose it."));
+        };
+        let (file, unfinished) = (
+            FileSpec { path: name.into(), bytes, sha256: sha256.into() },
+            target.with_extension("part"),
+        );
+        std::fs::create_dir_all(target.parent().unwrap_or(target))
+            .context(ErrorCode::Storage, "The download could not be saved")?;
+        self.file(&url(revision), &file, &unfinished, &|done| progress(done, bytes)).await?;
+        std::fs::rename(unfinished, target)
+            .context(ErrorCode::Storage, "The download could not be saved")
+    }
+
     async fn file(
         &self,
         url: &str,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use sotto_protocol::{Agent, Capability, Cloud, Quantities};
+use sotto_protocol::{Agent, Capability, Cloud, Quantities, TextModelOffer};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct LocalSpec {
@@ -87,6 +87,9 @@ struct Price {
 /// On-device models, in the order they are installed: the small one first.
 pub static LOCAL: LazyLock<Vec<LocalSpec>> =
     LazyLock::new(|| parse(include_str!("../../../models/local.json")));
+/// Text models that Sotto can fetch, the smallest first.
+pub static TEXT: LazyLock<Vec<TextModelOffer>> =
+    LazyLock::new(|| parse(include_str!("../../../models/text.json")));
 pub static CLOUD: LazyLock<CloudRegistry> =
     LazyLock::new(|| parse(include_str!("../../../models/cloud.json")));
 pub static RUNTIME: LazyLock<RuntimeSpec> =

@@ -20,6 +20,14 @@ pub(crate) struct Route {
 }
 
 impl Route {
+    pub fn to(provider: Provider, base: Url, location: Location) -> Self {
+        Self { provider, base, location, model_id: String::new(), model: String::new(), key: None }
+    }
+
+    pub fn is_managed(&self) -> bool {
+        matches!(&self.provider, Provider::Endpoint(name) if name == MANAGED)
+    }
+
     pub fn url(&self, path: &str) -> String {
         format!("{}/{path}", self.base.as_str().trim_end_matches('/'))
     }
@@ -30,7 +38,8 @@ impl Route {
     }
 
     pub fn destination(&self) -> String {
-        let host = self.base.authority();
+        let host =
+            if self.is_managed() { "Sotto's own llama-server" } else { self.base.authority() };
         let forwarded =
             matches!(self.provider, Provider::Endpoint(_)) && self.location != locate(&self.base);
         if forwarded { format!("Ollama's cloud, through {host}") } else { host.to_owned() }
@@ -124,6 +133,10 @@ impl Providers {
                     Location::Cloud,
                 )
             }
+            // Its port is only known while it runs.
+            Provider::Endpoint(name) if name == MANAGED && self.managed.model_name().is_some() => {
+                (parse_url("127.0.0.1")?, Location::Device)
+            }
             Provider::Endpoint(name) => {
                 let endpoints = self.endpoints.lock();
                 let endpoint =
@@ -139,19 +152,15 @@ impl Providers {
                 (base, location)
             }
         };
-        Ok(Route {
-            provider: provider.clone(),
-            base,
-            location,
-            model_id: String::new(),
-            model: String::new(),
-            key: None,
-        })
+        Ok(Route::to(provider.clone(), base, location))
     }
 
     /// Adds the key. The gate is asked first, so that its refusal is what the user hears of.
     pub(crate) async fn with_key(&self, mut route: Route, source: &str) -> Result<Route> {
         self.gate.check(&route, source)?;
+        if route.is_managed() {
+            return Ok(route);
+        }
         route.key = self.keys.get(&route.provider).await.map(|(key, _)| key);
         if route.key.is_none() && matches!(route.provider, Provider::Cloud(_)) {
             return Err(Error::new(

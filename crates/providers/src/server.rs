@@ -12,6 +12,7 @@ use sotto_protocol::*;
 use crate::Providers;
 use crate::failure::{accepted, read_json, within};
 use crate::gate::Pass;
+use crate::managed::Running;
 use crate::routes::Route;
 use crate::text::{Format, Queue};
 
@@ -48,6 +49,8 @@ pub(crate) struct Served {
     /// In tokens.
     pub context: usize,
     pub vllm: bool,
+    /// Keeps a managed server loaded.
+    _lease: Option<Arc<Running>>,
 }
 
 /// A server's own API, or null if it has no such thing. Being down or broken is an error:
@@ -92,9 +95,17 @@ pub(crate) async fn ollama_models(pass: &Pass<'_>) -> Result<Option<Vec<(String,
 impl Providers {
     /// Asks the server afresh each time, since its model, context or forwarding may have changed.
     pub(crate) async fn serve(&self, model_id: &str, source: &str) -> Result<Served> {
-        let route = self.with_key(self.route(model_id)?, source).await?;
+        let mut route = self.with_key(self.route(model_id)?, source).await?;
         let server = self.servers.lock().entry(route.base.to_string()).or_default().clone();
+        let _lease = match route.is_managed() {
+            true => Some(self.managed.server(&route.model).await?),
+            false => None,
+        };
+        if let Some(running) = &_lease {
+            (route.base, route.key) = (crate::parse_url(&running.url)?, Some(running.key.clone()));
+        }
         let mut served = Served {
+            _lease,
             route: route.clone(),
             kind: Kind::Compatible,
             server,

@@ -24,6 +24,27 @@ impl Store {
         Ok(())
     }
 
+    pub async fn record(&self, key: &str) -> Result<Option<Value>> {
+        let select = query("SELECT value_json FROM records WHERE key = ?").bind(key);
+        Ok(select
+            .try_map(|row: SqliteRow| json(&row, "value_json"))
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    pub async fn set_record(
+        &self,
+        key: &str,
+        value: &(impl serde::Serialize + Sync),
+    ) -> Result<()> {
+        query("INSERT OR REPLACE INTO records VALUES (?, ?)")
+            .bind(key)
+            .bind(Json(value))
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
     /// The agents that have been configured. The others are at their defaults.
     pub async fn agents(&self) -> Result<Vec<AgentConfig>> {
         let select = query("SELECT config_json FROM agents");

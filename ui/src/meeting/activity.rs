@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::fit::CapacityReport;
 use crate::prelude::*;
 use crate::settings::Page;
 use crate::time;
@@ -45,11 +46,7 @@ pub fn Activity() -> impl IntoView {
 #[component]
 fn Details() -> impl IntoView {
     let (app, now) = (app(), RwSignal::new(time::now()));
-    if let Ok(timer) =
-        set_interval_with_handle(move || now.set(time::now()), Duration::from_secs(1))
-    {
-        on_cleanup(move || timer.clear());
-    }
+    every(Duration::from_secs(1), move || now.set(time::now()));
     let row = move |agent: Agent| {
         let activity =
             Memo::new(move |_| app.agents.read().get(&agent).cloned().unwrap_or_default());
@@ -79,6 +76,16 @@ fn Details() -> impl IntoView {
     });
     view! {
         <div class="panel">{Agent::LIVE.map(row)}</div>
+        <div class="panel stack">
+            <CapacityReport capacity=Signal::derive(move || app.call.get().and_then(|call| call.admission).map(|capacity| *capacity).unwrap_or_default()) />
+            <div class="row wrap">{Relief::ALL.iter().map(|&relief| view! {
+                <Choice class="chip" label=relief.label() chosen=Signal::derive(move || health.read().relief.contains(&relief)) on:click=move |_| {
+                    let mut wanted = health.get_untracked().relief;
+                    toggle(&mut wanted, relief);
+                    app.run(Relieve { relief: wanted });
+                } />
+            }).collect_view()}</div>
+        </div>
         <div class="panel">
             <Setting name="Live captions"><span class="tag">{move || match health.read().captions {
                 CaptionState::Ok => "On",

@@ -61,6 +61,7 @@ pub fn CallScreen() -> impl IntoView {
                 <Button kind="small" label="Keep recording" on:click=move |_| app.run(KeepRecording {}) />
             </Problem></div>
         })}
+        <crate::fit::Admission />
         <Show when=has_signals><SignalPanel /></Show>
         <div class="columns">
             <section class="column">

@@ -30,6 +30,9 @@ pub fn AudioPage() -> impl IntoView {
             <Setting name="After a long silence" hint="Sotto asks whether the call is over, and stops two minutes later.">
                 <Select label="After a long silence" options=silences value=Signal::derive(move || app.settings.read().silence_minutes.to_string()) on_change=move |minutes: String| app.set("silence_minutes", minutes) />
             </Setting>
+            <Setting name="Economy captions" hint="They update less often, for about half the processor time.">
+                <Switch label="Economy captions" on=Signal::derive(move || app.settings.read().economy_captions) on_change=move |on: bool| app.set("economy_captions", on) />
+            </Setting>
             <LanguageSetting />
             <Setting name="Transcription" hint="Automatic uses Parakeet where it covers the language, and Whisper elsewhere.">
                 <SettingModelPicker label="Transcription model" key="transcription_model" capability=Capability::BatchAudio read=|settings| &settings.transcription_model />

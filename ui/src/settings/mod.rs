@@ -13,6 +13,7 @@ pub use audio::{DeviceSettings, LanguageSetting, language_options};
 pub use connections::ConnectionList;
 pub use local_models::LocalModelList;
 pub use model_picker::{AskModelPicker, ModelPicker};
+pub use privacy::LocalOptions;
 pub use theme::apply_theme;
 
 use crate::prelude::*;
@@ -23,15 +24,17 @@ pub enum Page {
     Audio,
     Agents,
     Connections,
+    Fit,
     Knowledge,
     Privacy,
     Usage,
 }
 
-const PAGES: [(Page, &str); 6] = [
+const PAGES: [(Page, &str); 7] = [
     (Page::Audio, "Audio and transcription"),
     (Page::Agents, "Agents"),
     (Page::Connections, "Connections"),
+    (Page::Fit, "Local Fit"),
     (Page::Knowledge, "Knowledge"),
     (Page::Privacy, "Privacy First"),
     (Page::Usage, "Usage"),
@@ -45,6 +48,7 @@ pub fn SettingsScreen(page: Page) -> impl IntoView {
         Page::Audio => view! { <audio::AudioPage /> }.into_any(),
         Page::Agents => view! { <agents::AgentsPage /> }.into_any(),
         Page::Connections => view! { <ConnectionList /> }.into_any(),
+        Page::Fit => view! { <crate::fit::FitWizard /> }.into_any(),
         Page::Knowledge => view! { <knowledge::KnowledgePage /> }.into_any(),
         Page::Privacy => view! { <privacy::PrivacyPage /> }.into_any(),
         Page::Usage => view! { <UsageReport meeting_id=None /> }.into_any(),

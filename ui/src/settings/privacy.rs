@@ -17,23 +17,6 @@ pub fn PrivacyPage() -> impl IntoView {
             ));
         }
     };
-    let local_options = move |capability: &'static Capability| {
-        let names = Signal::derive(move || {
-            let choices = app.model_choices.read();
-            let usable = choices.iter().filter(|model| {
-                model.location != Location::Cloud
-                    && model.id != AUTOMATIC
-                    && model.capabilities.contains(capability)
-            });
-            let names: Vec<_> = usable.map(|model| model.name.as_str()).collect();
-            if names.is_empty() {
-                "Needs a server of your own; add one under Connections.".into()
-            } else {
-                names.join(", ")
-            }
-        });
-        view! { <Setting name=capability.services() hint=names><Icon icon=icon::LuShieldCheck /></Setting> }
-    };
     let stopped = move || {
         let settings = app.settings.get();
         let features = [
@@ -71,9 +54,33 @@ pub fn PrivacyPage() -> impl IntoView {
             </Setting>
         </div>
         <h2 class="eyebrow">"What keeps working while it is on"</h2>
-        <div class="panel">{Capability::ALL.iter().map(local_options).collect_view()}</div>
+        <div class="panel"><LocalOptions /></div>
         <h2 class="eyebrow">"What stops"</h2>
         <div class="panel">{stopped}</div>
         <p class="hint">"Model downloads that you ask for still work; they carry nothing from your meetings. Each meeting's Usage tab lists what left this machine."</p>
     }
+}
+
+/// For each service, the models that can provide it within the user's network.
+#[component]
+pub fn LocalOptions() -> impl IntoView {
+    let app = app();
+    let local_options = move |capability: &'static Capability| {
+        let names = Signal::derive(move || {
+            let choices = app.model_choices.read();
+            let usable = choices.iter().filter(|model| {
+                model.location != Location::Cloud
+                    && model.id != AUTOMATIC
+                    && model.capabilities.contains(capability)
+            });
+            let names: Vec<_> = usable.map(|model| model.name.as_str()).collect();
+            if names.is_empty() {
+                "Needs a text model of your own; Local Fit finds or fetches one.".into()
+            } else {
+                names.join(", ")
+            }
+        });
+        view! { <Setting name=capability.services() hint=names><Icon icon=icon::LuShieldCheck /></Setting> }
+    };
+    Capability::ALL.iter().map(local_options).collect_view()
 }

@@ -14,6 +14,13 @@ pub use remote::Remote;
 pub use states::*;
 pub use virtual_list::VirtualList;
 
+/// Repeats `tick` for as long as the component that asks is on screen.
+pub fn every(period: std::time::Duration, tick: impl Fn() + 'static) {
+    if let Ok(timer) = leptos::prelude::set_interval_with_handle(tick, period) {
+        leptos::prelude::on_cleanup(move || timer.clear());
+    }
+}
+
 /// Adds `item` to a selection, or removes it if it is there.
 pub fn toggle<T: PartialEq>(selection: &mut Vec<T>, item: T) {
     match selection.iter().position(|known| *known == item) {

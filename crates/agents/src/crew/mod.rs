@@ -5,6 +5,7 @@ mod schedule;
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use activity::Board;
@@ -32,6 +33,8 @@ pub struct Crew<H> {
     board: Board,
     /// Wakes an agent ahead of its timer, or starts its cooldown.
     triggers: BTreeMap<Agent, Notify>,
+    /// The machine is short, so every interval is doubled.
+    sparing: AtomicBool,
     stopped: CancellationToken,
     tasks: TaskTracker,
 }
@@ -47,6 +50,7 @@ impl<H: Host> Crew<H> {
             memories: Mutex::new([(Agent::ConsolidatedAnalyst, memory)].into()),
             board: Board::new(),
             triggers: Agent::LIVE.map(|agent| (agent, Notify::new())).into(),
+            sparing: false.into(),
             stopped: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }
@@ -75,6 +79,11 @@ impl<H: Host> Crew<H> {
         let newest = entries.iter().map(|entry| entry.id).max().unwrap_or(0);
         known.retain(|entry| entry.id > newest);
         known.splice(..0, entries);
+    }
+
+    /// While on, each agent waits twice as long between runs.
+    pub fn widen_intervals(&self, on: bool) {
+        self.sparing.store(on, Relaxed);
     }
 
     pub fn analyst_read(&self) -> Id {

@@ -56,6 +56,7 @@ impl<H: Host> Crew<H> {
     async fn wait_for_turn(&self, agent: Agent, last_urgent: &mut Option<Instant>) {
         let interval =
             Duration::from_secs(self.configs[agent].interval().unwrap_or_default().into());
+        let interval = if self.sparing.load(super::Relaxed) { 2 * interval } else { interval };
         let trigger = &self.triggers[&agent];
         let due_in = |wait: Option<Duration>| {
             self.board.set_due(agent, wait.map(|wait| self.host.now() + wait.as_millis() as i64))

@@ -14,14 +14,14 @@ use super::{Status, cloud_captions};
 const QUEUE: usize = 2000;
 /// Audio between two updates when there is processor time to spare.
 const HOP: usize = SAMPLE_RATE * 48 / 100;
+/// The slowest rate at which captions are still useful.
+pub(crate) const ECONOMY_HOP: usize = SAMPLE_RATE * 120 / 100;
 /// Given less than this, pre-roll included, the model guesses at a word such as "Yeah".
 const OPENING: usize = SAMPLE_RATE * 3 / 4;
 /// A word is only recognised once this much has followed it.
 const TAIL: usize = SAMPLE_RATE / 4;
 /// The share of the time that captions may keep the model busy.
 const DUTY: f64 = 0.7;
-/// With this many utterances waiting for their entries, captions pause.
-const BACKLOG: usize = 4;
 
 /// The next piece of an utterance.
 pub(super) struct Speech {
@@ -91,7 +91,9 @@ impl Captioner {
                 self.take(piece);
             }
             let speaking = Track::BOTH.iter().filter(|track| self.open[**track].is_some()).count();
-            let hop = HOP.max(samples_in(self.last_update.as_secs_f64() * speaking as f64 / DUTY));
+            let economy = self.status.core.events.read(|now| now.settings.economy_captions);
+            let hop = (if economy { ECONOMY_HOP } else { HOP })
+                .max(samples_in(self.last_update.as_secs_f64() * speaking as f64 / DUTY));
             Track::BOTH.into_iter().for_each(|track| self.update(track, hop));
         }
     }
@@ -126,12 +128,11 @@ impl Captioner {
                     "On-device captions do not cover {language}; lines appear after each pause."
                 ),
             ))
-        } else if self.status.queued() >= BACKLOG {
+        } else if self.status.sheds(Relief::DropCaptions) {
             Err(Error::new(
-                ErrorCode::Busy,
-                "Live captions are paused so that the transcript can keep up.",
-            )
-            .remedy("Close other heavy programs."))
+                ErrorCode::SetupRequired,
+                "Live captions are paused; lines appear after each pause.",
+            ))
         } else {
             let model = self.status.core.models.parakeet();
             model.and_then(CaptionStream::new).map_err(|error| Error {

@@ -13,8 +13,7 @@ use crate::speakers::Labeller;
 use crate::speech::{Heard, Scribe, Transcriber};
 
 const QUEUE: usize = 48;
-/// With more utterances than this waiting, they are labelled by their track alone.
-const LABEL_BACKLOG: usize = 3;
+
 /// The recording on disk is at most a second behind the call.
 const FLUSHED_AFTER: Duration = Duration::from_millis(1500);
 
@@ -58,7 +57,8 @@ pub(super) fn start(
         for heard in queue {
             let (track, spoken) = (heard.track, usize::from(heard.utterance.is_some()));
             let transcriber = &mut transcribers[track];
-            let shed = status.queued() > LABEL_BACKLOG && labellers[track].is_some();
+            status.explain_relief();
+            let shed = status.sheds(Relief::ShedSpeakerLabels) && labellers[track].is_some();
             let result =
                 scribe.write_down(transcriber, &heard, labellers[track].as_mut().filter(|_| !shed));
             explain_labels();
@@ -73,6 +73,7 @@ pub(super) fn start(
                     &mut call.health.deferred
                 } += spoken;
             });
+            status.explain_relief();
             if result.is_ok() {
                 has_gaps |=
                     std::mem::replace(&mut saved_until[track], heard.span.end) != heard.span.start;

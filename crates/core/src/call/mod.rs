@@ -13,6 +13,7 @@ mod cloud_captions;
 mod devices;
 mod entries;
 mod listener;
+mod load;
 mod recorder;
 mod sample;
 mod silence;
@@ -21,6 +22,7 @@ mod status;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
+pub(crate) use captions::ECONOMY_HOP;
 use recorder::Recorders;
 use sotto_agents::{Configs, Crew};
 use sotto_audio::{Capture, Loudspeaker};
@@ -134,6 +136,10 @@ impl Core {
         let (ending, on_ending) = watch::channel(None);
         *slot = Slot::Live(LiveCall { capture, status: status.clone(), device_settings, ending });
         tracing::info!(id, "a call started");
+        // A test that is still timing models would starve the call, and be wrong itself.
+        self.fit_test.lock().iter().for_each(|test| test.cancel());
+        let tracks = Track::BOTH.iter().filter(|track| sources[**track] != Source::None).count();
+        self.tasks.spawn(load::admit(status.clone(), plan, model_id.clone(), tracks));
 
         let threads = vec![listener_thread, caption_thread, entry_thread];
         let running = Running {
@@ -237,6 +243,9 @@ impl Running {
         let _ = self.crew.start().await;
         loop {
             let event = events.recv().await.map(|envelope| envelope.event);
+            if let Ok(Event::CallChanged { call: Some(call) }) = &event {
+                self.crew.widen_intervals(call.health.relief.contains(&Relief::WidenIntervals));
+            }
             if matches!(event, Ok(Event::TranscriptChanged { meeting_id }) if meeting_id == self.status.meeting_id)
                 && let Ok(entries) = self.core.store.entries(self.status.meeting_id).await
             {

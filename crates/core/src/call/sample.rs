@@ -10,15 +10,21 @@ const AUDIO: PerTrack<&[u8]> = PerTrack {
     system: include_bytes!("../../../../sample/system.opus"),
 };
 
+impl Core {
+    pub(crate) fn sample_file(&self, track: Track) -> Result<std::path::PathBuf> {
+        let path = self.paths.home.join(format!("sample-{track}.opus"));
+        if !std::fs::read(&path).is_ok_and(|there| there == AUDIO[track]) {
+            std::fs::write(&path, AUDIO[track])
+                .context(ErrorCode::Storage, "The sample could not be unpacked")?;
+        }
+        Ok(path)
+    }
+}
+
 impl Handle<StartSample> for Core {
     async fn handle(&self, StartSample { speed }: StartSample) -> Result<Id> {
         let sources = PerTrack::try_from_fn(|track| {
-            let path = self.paths.home.join(format!("sample-{track}.opus"));
-            if !std::fs::read(&path).is_ok_and(|there| there == AUDIO[track]) {
-                std::fs::write(&path, AUDIO[track])
-                    .context(ErrorCode::Storage, "The sample could not be unpacked")?;
-            }
-            Ok::<_, Error>(Some(Source::File(path)))
+            self.sample_file(track).map(|path| Some(Source::File(path)))
         })?;
         let plan = MeetingPlan {
             title: "Sample sales call (fiction, synthetic voices)".into(),

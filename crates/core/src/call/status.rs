@@ -25,6 +25,7 @@ struct Shown {
     closed: bool,
     /// When someone last spoke or the user said to go on, in seconds of the call.
     sign_of_life: f64,
+    chosen_relief: Vec<Relief>,
 }
 
 /// A track's words that are not in an entry yet, by where their utterances start.
@@ -94,6 +95,34 @@ impl Status {
         }
     }
 
+    pub fn choose_relief(&self, relief: Vec<Relief>) {
+        self.shown.lock().chosen_relief = relief;
+        self.update(|call| call.health.relief.clear());
+    }
+
+    pub fn sheds(&self, relief: Relief) -> bool {
+        self.shown.lock().call.health.relief.contains(&relief)
+    }
+
+    /// Says what is given up for the transcript's sake, and not at the user's wish.
+    pub fn explain_relief(&self) {
+        let shown = self.shown.lock();
+        let forced =
+            shown.call.health.relief.iter().filter(|relief| !shown.chosen_relief.contains(relief));
+        let forced: Vec<_> = forced.map(|relief| relief.label().to_lowercase()).collect();
+        drop(shown);
+        let message = format!(
+            "The machine is short. Until the transcript has caught up, Sotto will {}.",
+            forced.join(", ")
+        );
+        self.notice(
+            Concern::Load,
+            (!forced.is_empty()).then(|| {
+                Error::new(ErrorCode::Busy, message).remedy("Close other heavy programs.")
+            }),
+        );
+    }
+
     pub fn queued(&self) -> usize {
         self.shown.lock().call.health.queued
     }
@@ -102,6 +131,7 @@ impl Status {
         let mut shown = self.shown.lock();
         let before = shown.call.clone();
         change(&mut shown.call);
+        shown.call.health.relief = super::load::relief(&shown.call.health, &shown.chosen_relief);
         if shown.call != before && !shown.closed {
             self.core.events.emit(Event::CallChanged { call: Some(shown.call.clone()) });
         }

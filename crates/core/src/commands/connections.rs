@@ -9,14 +9,19 @@ use crate::speech::recognisers;
 
 impl Core {
     async fn all_providers(&self) -> Result<Vec<Provider>> {
-        self.refresh().await?;
+        let managed = (!self.refresh().await?.managed_model.is_empty())
+            .then(|| Provider::Endpoint(MANAGED.into()));
         let endpoints = self
             .store
             .endpoints()
             .await?
             .into_iter()
             .map(|endpoint| Provider::Endpoint(endpoint.name));
-        Ok(endpoints.chain(Cloud::ALL.iter().copied().map(Provider::Cloud)).collect())
+        Ok(managed
+            .into_iter()
+            .chain(endpoints)
+            .chain(Cloud::ALL.iter().copied().map(Provider::Cloud))
+            .collect())
     }
 }
 
@@ -42,7 +47,33 @@ fn on_device() -> impl Iterator<Item = ModelChoice> {
 
 impl Handle<ListModels> for Core {
     async fn handle(&self, _: ListModels) -> Result<Vec<ModelChoice>> {
-        let providers = self.all_providers().await?;
+        let (mut choices, fit) =
+            (self.model_choices(true).await?, self.handle(GetFit { contention: None }).await?);
+        for choice in &mut choices {
+            let roles = fit
+                .text
+                .iter()
+                .filter(|model| model.model_id == choice.id)
+                .flat_map(|model| &model.result)
+                .flat_map(|fit| &fit.roles);
+            choice
+                .recommended_for
+                .extend(roles.filter(|role| role.fastest || role.largest).map(|role| role.agent));
+            if fit.speech.iter().any(|part| {
+                part.model_id == choice.id && part.result.as_ref().is_ok_and(|fit| fit.recommended)
+            }) {
+                choice.recommended_for_transcription = true;
+                choice.recommended_for.push(Agent::AudioGateway);
+            }
+        }
+        Ok(choices)
+    }
+}
+
+impl Core {
+    pub(crate) async fn model_choices(&self, ask_clouds: bool) -> Result<Vec<ModelChoice>> {
+        let mut providers = self.all_providers().await?;
+        providers.retain(|provider| ask_clouds || matches!(provider, Provider::Endpoint(_)));
         let listings = futures::future::join_all(
             providers.iter().map(|provider| self.providers.list_models(provider)),
         )
@@ -88,7 +119,9 @@ impl Handle<ListModels> for Core {
 impl Handle<ListConnections> for Core {
     async fn handle(&self, _: ListConnections) -> Result<Connections> {
         let (keys, mut connections) = (self.providers.keys(), Vec::new());
-        for provider in self.all_providers().await? {
+        for provider in
+            self.all_providers().await?.into_iter().filter(|provider| provider.name() != MANAGED)
+        {
             let (url, location) = self.providers.connection_url(&provider)?;
             let key = keys.get(&provider).await.map(|(_, source)| source);
             connections.push(Connection {
@@ -112,6 +145,9 @@ impl Handle<SaveEndpoint> for Core {
             return Err(Error::invalid(
                 "An endpoint's name is 1 to 40 letters, digits, hyphens and underscores.",
             ));
+        }
+        if name == MANAGED {
+            return Err(Error::invalid("That name is kept for the model that Sotto runs itself."));
         }
         let url = parse_url(&endpoint.url)?;
         let privacy_first = self.refresh().await?.privacy_first;

@@ -23,6 +23,20 @@ fn whole_number(key: &str, value: &str, most: u32) -> Result<u32> {
     })
 }
 
+fn gguf_path(typed: &str) -> Result<String> {
+    if typed.is_empty() {
+        return Ok(String::new());
+    }
+    let (mut opening, attempt) = ([0; 4], format!("{typed} could not be read"));
+    let path = std::path::absolute(typed).context(ErrorCode::Invalid, &attempt)?;
+    std::fs::File::open(&path)
+        .and_then(|mut file| std::io::Read::read(&mut file, &mut opening))
+        .context(ErrorCode::Invalid, &attempt)?;
+    (&opening == b"GGUF")
+        .then(|| path.display().to_string())
+        .ok_or_else(|| Error::invalid(format!("{typed} is not a GGUF model.")))
+}
+
 fn unknown(key: &str) -> Error {
     Error::invalid(format!("There is no setting called \"{key}\"."))
         .remedy("`sotto config get` lists them.")
@@ -116,10 +130,13 @@ impl Handle<SetSetting> for Core {
         let model = |capability| self.check_model(value, capability).map(|()| json!(value));
         let stored = match key.as_str() {
             "silence_minutes" => whole_number(&key, value, 1440)?.into(),
-            "privacy_first" | "first_run_done" | "shared_microphone" => switch(&key, value)?.into(),
+            "privacy_first" | "first_run_done" | "shared_microphone" | "economy_captions" => {
+                switch(&key, value)?.into()
+            }
             "language" | "briefing_language" => parse_language(value)?.into(),
             "user_name" => typed("Your name", value, 1..=100)?.into(),
             "microphone" | "system_audio" => typed("A device's name", value, 1..=500)?.into(),
+            "managed_model" => gguf_path(value)?.into(),
             "transcription_model" => model(Capability::BatchAudio)?,
             "ask_model" | "summary_model" => model(Capability::Text)?,
             _ => return self.set_agent_setting(&key, value).await,

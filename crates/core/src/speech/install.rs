@@ -17,7 +17,7 @@ const UNWRITABLE: &str = "The model folder could not be written";
 impl Handle<InstallModels> for Core {
     async fn handle(&self, InstallModels { ids, folder }: InstallModels) -> Result<()> {
         let canonical = |id: &String| {
-            if id == LOCAL_CAPTIONS { super::PARAKEET.to_owned() } else { id.clone() }
+            if id == LOCAL_CAPTIONS { PARAKEET.to_owned() } else { id.clone() }
         };
         let ids: Vec<_> = ids.iter().map(canonical).collect();
         ids.iter().try_for_each(|id| spec(id).map(drop))?;

@@ -11,7 +11,7 @@ mod track;
 mod transcriber;
 
 pub use file::{FileTranscriber, FileTranscript};
-pub(crate) use models::{LocalModels, PARAKEET, recognisers};
+pub(crate) use models::{LocalModels, recognisers};
 pub(crate) use scribe::{Heard, Scribe};
 use sotto_protocol::{Capability, Result, parse_language};
 pub(crate) use track::TrackReader;

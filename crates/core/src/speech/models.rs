@@ -15,7 +15,6 @@ use sotto_speech::{
 use super::stamp::{Scrutiny, Stamp};
 use crate::Paths;
 
-pub(crate) const PARAKEET: &str = "local-parakeet-tdt-0.6b";
 const INSTALL_REMEDY: &str =
     "Install it in Settings, under Audio and transcription, or run `sotto setup`.";
 
@@ -50,7 +49,7 @@ fn of_kind(kind: Architecture) -> impl Iterator<Item = &'static LocalSpec> {
     LOCAL.iter().filter(move |spec| Architecture::named(&spec.architecture) == Some(kind))
 }
 
-/// The models that can transcribe.
+/// The models that can transcribe, the most accurate last.
 pub(crate) fn recognisers() -> impl Iterator<Item = &'static LocalSpec> {
     of_kind(Architecture::Whisper).chain(of_kind(Architecture::Parakeet))
 }
@@ -65,14 +64,22 @@ impl LocalModels {
         self.paths.models.join(id)
     }
 
+    pub fn is_installed(&self, id: &str) -> bool {
+        Stamp::time(&self.folder(id)).is_some()
+    }
+
+    pub fn bytes_on_disk(&self, id: &str) -> u64 {
+        Stamp::read(&self.folder(id))
+            .map_or(0, |stamp| stamp.files.iter().map(|file| file.bytes).sum())
+    }
+
     pub fn list(&self) -> Vec<LocalModel> {
         let describe = |spec: &LocalSpec| {
-            let on_disk =
-                if Stamp::time(&self.folder(&spec.id)).is_some() && self.paths.runtime.exists() {
-                    InstallState::Installed
-                } else {
-                    InstallState::Missing
-                };
+            let on_disk = if self.is_installed(&spec.id) && self.paths.runtime.exists() {
+                InstallState::Installed
+            } else {
+                InstallState::Missing
+            };
             LocalModel {
                 id: spec.id.clone(),
                 name: spec.name.clone(),
@@ -150,14 +157,14 @@ impl LocalModels {
 
     /// The first installed model of a kind, or else the standard one.
     fn preferred(&self, kind: Architecture) -> &'static LocalSpec {
-        let installed = of_kind(kind).find(|spec| Stamp::time(&self.folder(&spec.id)).is_some());
+        let installed = of_kind(kind).find(|spec| self.is_installed(&spec.id));
         installed.or(of_kind(kind).next()).expect("the registry has each kind")
     }
 
     pub fn has_speaker_models(&self) -> bool {
         [Architecture::Turns, Architecture::Voiceprints]
             .into_iter()
-            .all(|kind| Stamp::time(&self.folder(&self.preferred(kind).id)).is_some())
+            .all(|kind| self.is_installed(&self.preferred(kind).id))
     }
 
     /// With the id of the voiceprint model.

@@ -18,7 +18,7 @@ pub(super) struct Stamp {
 #[derive(Serialize, Deserialize)]
 pub(super) struct StampedFile {
     pub name: String,
-    bytes: u64,
+    pub bytes: u64,
     modified: SystemTime,
     sha256: String,
 }

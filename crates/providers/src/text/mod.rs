@@ -9,11 +9,12 @@ use std::time::Duration;
 pub(crate) use queue::Queue;
 use reqwest::{Method, header};
 use sotto_protocol::*;
+pub(crate) use stream::read_events;
 use tokio::sync::watch;
 pub(crate) use wire::Reply;
 use wire::{Ending, Question};
 
-use crate::failure::{Failure, accepted, with_retries, within};
+use crate::failure::{Failure, LARGEST_REPLY, accepted, with_retries, within};
 use crate::gate::Pass;
 use crate::server::Kind;
 use crate::{Ledger, Providers};
@@ -32,6 +33,11 @@ pub(crate) enum Format {
 }
 
 impl Providers {
+    /// How many tokens a model can hold.
+    pub async fn context(&self, model_id: &str) -> Result<usize> {
+        Ok(self.serve(model_id, "model_listing").await?.context)
+    }
+
     /// How many bytes of prompt a model can read and still have room to answer.
     pub async fn prompt_room(&self, model_id: &str, source: &str) -> Result<usize> {
         let context = self.serve(model_id, source).await?.context;
@@ -123,7 +129,7 @@ async fn ask(
         pass.request(Method::POST, url).header(header::CONTENT_TYPE, "application/json").body(body);
     let response = accepted(pass, pass.send(request, bytes).await?).await?;
     let mut reply = Reply::default();
-    let read = stream::read(pass, response, |event| {
+    let read = read_events(pass, response, LARGEST_REPLY, |event| {
         reply.absorb(question.served.kind, event);
         so_far.send_if_modified(|shown| {
             let changed = shown != reply.answer();

@@ -7,12 +7,14 @@ use serde_json::Value;
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
-use crate::failure::{Failure, LARGEST_REPLY, not_an_api, read_json};
+use crate::failure::{Failure, not_an_api, read_json};
 use crate::gate::Pass;
 
-pub(super) async fn read(
+/// The stream is given up after `most_bytes`.
+pub(crate) async fn read_events(
     pass: &Pass<'_>,
     response: Response,
+    most_bytes: usize,
     mut absorb: impl FnMut(&Value),
 ) -> Result<(), Failure> {
     let headers = response.headers().clone();
@@ -32,7 +34,7 @@ pub(super) async fn read(
     let mut received = 0;
     let bytes = response.bytes_stream().map_err(std::io::Error::other).take_while(move |chunk| {
         received += chunk.as_ref().map_or(0, |chunk| chunk.len());
-        std::future::ready(received <= LARGEST_REPLY)
+        std::future::ready(received <= most_bytes)
     });
     let mut events: BoxStream<Option<String>> = match is("ndjson") {
         true => {
