@@ -62,7 +62,8 @@ CREATE TABLE entries (
     word_offsets_json TEXT NOT NULL,
     -- The user has changed its words, or chosen its speaker.
     edited INTEGER NOT NULL,
-    placed INTEGER NOT NULL
+    placed INTEGER NOT NULL,
+    indexed_text TEXT
 );
 CREATE INDEX entries_by_time ON entries (meeting_id, start_seconds);
 CREATE INDEX entries_by_speaker ON entries (speaker_id);
@@ -145,3 +146,59 @@ CREATE TABLE knowledge_records (
     record_json TEXT NOT NULL
 );
 CREATE INDEX knowledge_records_by_source ON knowledge_records (source_id);
+
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    seconds REAL NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX notes_by_meeting ON notes (meeting_id);
+
+-- Whatever can be searched for besides entries: titles, notes, insights and briefings.
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY,
+    meeting_id INTEGER NOT NULL REFERENCES meetings ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    source_id INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    indexed_text TEXT,
+    UNIQUE (meeting_id, kind, source_id)
+);
+
+-- In both indexes a row's key has its meeting in the upper 32 bits, so that filtering by meeting
+-- needs no join. indexed_text is NULL where it would equal text.
+CREATE VIRTUAL TABLE entry_index USING fts5(
+    text, content = '', columnsize = 0, prefix = '2 3', tokenize = 'unicode61 remove_diacritics 2'
+);
+CREATE VIRTUAL TABLE passage_index USING fts5(
+    text, content = '', columnsize = 0, prefix = '2 3', tokenize = 'unicode61 remove_diacritics 2'
+);
+INSERT INTO entry_index (entry_index, rank) VALUES ('secure-delete', 1);
+INSERT INTO passage_index (passage_index, rank) VALUES ('secure-delete', 1);
+
+CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
+    INSERT INTO entry_index (rowid, text)
+    VALUES (new.meeting_id << 32 | new.id, coalesce(new.indexed_text, new.text));
+END;
+CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
+    INSERT INTO entry_index (entry_index, rowid, text)
+    VALUES ('delete', old.meeting_id << 32 | old.id, coalesce(old.indexed_text, old.text));
+END;
+CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
+    INSERT INTO passage_index (rowid, text)
+    VALUES (new.meeting_id << 32 | new.id, coalesce(new.indexed_text, new.text));
+END;
+CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
+    INSERT INTO passage_index (passage_index, rowid, text)
+    VALUES ('delete', old.meeting_id << 32 | old.id, coalesce(old.indexed_text, old.text));
+END;
+
+CREATE INDEX action_items ON insights (meeting_id) WHERE insight_json ->> 'item_type' = 'action_item';
+
+-- The file last written for a meeting in the Markdown folder, and its hash then.
+CREATE TABLE mirrored (
+    meeting_id INTEGER PRIMARY KEY REFERENCES meetings ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    sha256 TEXT NOT NULL
+);

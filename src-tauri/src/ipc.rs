@@ -32,6 +32,12 @@ pub fn pick(app: AppHandle, extensions: Vec<String>) -> Vec<PathBuf> {
     picked.into_iter().flatten().filter_map(|path| path.into_path().ok()).collect()
 }
 
+/// Lets the user choose where a file is saved.
+#[tauri::command(async)]
+pub fn pick_target(app: AppHandle, name: String) -> Option<PathBuf> {
+    app.dialog().file().set_file_name(name).blocking_save_file()?.into_path().ok()
+}
+
 /// Reads a view preference, after setting it if a value is given.
 #[tauri::command(async)]
 pub fn preference(

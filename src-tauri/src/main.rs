@@ -5,7 +5,7 @@
 mod ipc;
 
 use sotto_core::{Core, Options, Paths};
-use sotto_protocol::{EndCall, Handle, Repair, Result};
+use sotto_protocol::{EndCall, GetSnapshot, Handle, Repair, Result, Tidy};
 use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime};
 use tokio::sync::broadcast::error::RecvError;
 
@@ -30,11 +30,16 @@ fn main() {
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_store::Builder::new().build())
         .manage(Opened { core: core.clone(), preferences })
-        .invoke_handler(tauri::generate_handler![ipc::command, ipc::pick, ipc::preference])
+        .invoke_handler(tauri::generate_handler![
+            ipc::command,
+            ipc::pick,
+            ipc::pick_target,
+            ipc::preference
+        ])
         .setup(move |app| {
             if let Ok(core) = core {
                 async_runtime::spawn(forward_events(core.clone(), app.handle().clone()));
-                async_runtime::spawn(async move { core.handle(Repair {}).await });
+                async_runtime::spawn(keep_house(core));
             }
             Ok(())
         })
@@ -46,6 +51,19 @@ fn main() {
             let _ = async_runtime::block_on(core.handle(EndCall { briefing: true }));
         }
     });
+}
+
+async fn keep_house(core: Core) {
+    let _ = core.handle(Repair {}).await;
+    loop {
+        // A call has better uses for the disk and the processor.
+        if core.handle(GetSnapshot {}).await.is_ok_and(|now| now.call.is_none())
+            && let Err(error) = core.handle(Tidy {}).await
+        {
+            tracing::warn!(code = %error.code, "the library could not be tidied");
+        }
+        tokio::time::sleep(std::time::Duration::from_secs(3600)).await;
+    }
 }
 
 async fn forward_events(core: Core, app: AppHandle) {

@@ -38,8 +38,17 @@ impl Drop for Process {
     }
 }
 
+/// Other people's recordings and documents. None, with a word on stderr, where they are absent.
+pub fn shared_data() -> Option<PathBuf> {
+    let data = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
+    if !data.exists() {
+        eprintln!("skipped: there is no {}", data.display());
+    }
+    data.exists().then_some(data)
+}
+
 /// One of the workspace's own programs.
-fn program(name: &str) -> PathBuf {
+pub fn program(name: &str) -> PathBuf {
     let own = std::env::current_exe().unwrap();
     own.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap().join(name)
 }

@@ -104,6 +104,13 @@ impl Window {
         self.client.execute(script, Vec::new()).await.unwrap()
     }
 
+    /// Tells the page of a drop as Tauri would, which WebDriver cannot make happen.
+    pub async fn drop_files(&self, paths: &[&str]) {
+        let listeners = "window.__internal_unstable_listeners_object_id__['tauri://drag-drop']";
+        let event = json!({"payload": {"paths": paths}});
+        self.script(&format!("for (const id of Object.getOwnPropertyNames({listeners})) __TAURI_INTERNALS__.runCallback({listeners}[id].handlerId, {event})")).await;
+    }
+
     /// The text of everything that a CSS selector matches now.
     pub async fn text(&self, selector: &str) -> String {
         let script = format!(

@@ -6,6 +6,7 @@ mod command_line;
 mod crew;
 mod downloads;
 mod fit;
+mod library;
 mod privacy;
 mod providers;
 mod speakers;

@@ -1,7 +1,5 @@
 //! What the real models make of real sound.
 
-use std::path::Path;
-
 use serde_json::Value;
 use sotto_protocol::Track;
 use sotto_tests::*;
@@ -48,10 +46,7 @@ fn silence_hiss_and_chords_give_no_text() {
 
 #[test]
 fn recorded_music_gives_no_text_and_chinese_and_german_are_kept() {
-    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
-    if !data.exists() {
-        return eprintln!("skipped: there are no recordings in {}", data.display());
-    }
+    let Some(data) = shared_data() else { return };
     let sandbox = Sandbox::default();
     for model in MODELS {
         let heard =

@@ -10,6 +10,8 @@ pub enum Route {
     Home,
     Meeting(Id),
     Chat,
+    Search,
+    Actions,
     Settings(Page),
 }
 
@@ -27,6 +29,9 @@ pub struct App {
     pub seconds: Memo<u64>,
     pub jobs: Memo<Vec<(Id, Progress)>>,
     pub fit: Memo<Option<Progress>>,
+    pub playback: Memo<Option<Playback>>,
+    /// What is in the search box.
+    pub query: RwSignal<String>,
     pub levels: RwSignal<PerTrack<f32>>,
     pub meetings: RwSignal<Vec<Meeting>>,
     pub model_choices: RwSignal<Vec<ModelChoice>>,
@@ -56,10 +61,12 @@ impl App {
             seconds: Memo::new(move |_| live.read().seconds as u64),
             jobs: Memo::new(move |_| live.read().jobs.clone()),
             fit: Memo::new(move |_| live.read().fit.clone()),
+            playback: Memo::new(move |_| live.read().playback),
+            query: RwSignal::default(),
             levels: RwSignal::default(),
             meetings: RwSignal::default(),
             model_choices: RwSignal::default(),
-            open: OpenMeeting::default(),
+            open: OpenMeeting::new(),
             toast: RwSignal::default(),
             confirmation: RwSignal::default(),
             held: StoredValue::new(Some(Vec::new())),
@@ -71,6 +78,7 @@ impl App {
             if let Some(call) = app.call.get_untracked() {
                 app.go(Route::Meeting(call.meeting_id));
             }
+            app.live.read_untracked().recovery.iter().for_each(|notice| app.complain(notice));
             app.ready.set(Some(synced));
         });
         app
@@ -108,6 +116,10 @@ impl App {
                 meetings.push(background.meeting.clone());
                 meetings.sort_by_key(|meeting| std::cmp::Reverse((meeting.started_at, meeting.id)));
             }),
+            Event::JobFailed { error } => self.complain(error),
+            Event::LibraryReplaced => {
+                self.run_then(ListMeetings {}, move |meetings| self.meetings.set(meetings))
+            }
             Event::MeetingDeleted { meeting_id } => {
                 self.meetings.write().retain(|meeting| meeting.id != *meeting_id);
                 if self.route.get_untracked() == Route::Meeting(*meeting_id) {
@@ -155,7 +167,7 @@ impl App {
         self.run(SetSetting { key: key.into(), value: value.to_string() });
     }
 
-    /// Starts recording, into a planned meeting if one is given.
+    /// Starts recording, into a planned or ended meeting if one is given.
     pub fn start_call(self, meeting_id: Option<Id>) {
         let options = CallOptions { meeting_id, ..CallOptions::default() };
         self.run_then(StartCall { options }, move |id| self.go(Route::Meeting(id)));
@@ -177,6 +189,23 @@ impl App {
                 self.model_choices.set(choices)
             }
         });
+    }
+
+    pub fn copy(self, text: String) {
+        let written = wasm_bindgen_futures::JsFuture::from(
+            window().navigator().clipboard().write_text(&text),
+        );
+        spawn_local(async move {
+            self.tell(if written.await.is_ok() {
+                "Copied."
+            } else {
+                "It could not be copied. Select the text and press Ctrl+C."
+            })
+        });
+    }
+
+    pub fn meeting(self, id: Id) -> Meeting {
+        self.meetings.read().iter().find(|meeting| meeting.id == id).cloned().unwrap_or_default()
     }
 
     pub fn job(self, meeting_id: Id) -> Option<Progress> {

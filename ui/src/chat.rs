@@ -76,13 +76,7 @@ pub fn ChatAcrossMeetings() -> impl IntoView {
     });
     let chosen = RwSignal::new(finished.get_untracked().into_iter().take(5).collect::<Vec<_>>());
     let row = move |id: Id| {
-        let meeting = app
-            .meetings
-            .read_untracked()
-            .iter()
-            .find(|meeting| meeting.id == id)
-            .cloned()
-            .unwrap_or_default();
+        let meeting = untrack(|| app.meeting(id));
         let is_chosen = move || chosen.read().contains(&id);
         view! {
             <label class="check">

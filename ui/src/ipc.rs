@@ -39,15 +39,46 @@ pub async fn call<R: Request>(request: R) -> Result<R::Reply> {
         .context(ErrorCode::Internal, "The reply could not be read")
 }
 
-pub async fn on_event(handle: impl Fn(Envelope) + 'static) {
+async fn on_payload(name: &str, handle: impl Fn(JsValue) + 'static) {
     let handler = Closure::<dyn Fn(JsValue)>::new(move |event: JsValue| {
-        let payload =
-            Reflect::get(&event, &"payload".into()).ok().and_then(|payload| payload.as_string());
-        if let Some(envelope) = payload.and_then(|json| serde_json::from_str(&json).ok()) {
-            handle(envelope);
-        }
+        handle(Reflect::get(&event, &"payload".into()).unwrap_or_default())
     });
-    listen("core", &handler.into_js_value()).await;
+    listen(name, &handler.into_js_value()).await;
+}
+
+pub async fn on_event(handle: impl Fn(Envelope) + 'static) {
+    on_payload("core", move |json| {
+        json.as_string()
+            .and_then(|json| serde_json::from_str(&json).ok())
+            .into_iter()
+            .for_each(&handle)
+    })
+    .await;
+}
+
+/// `hovering` is told whether files are being dragged over the window.
+pub async fn on_drag(
+    hovering: impl Fn(bool) + Copy + 'static,
+    dropped: impl Fn(Vec<PathBuf>) + 'static,
+) {
+    on_payload("tauri://drag-enter", move |_| hovering(true)).await;
+    on_payload("tauri://drag-leave", move |_| hovering(false)).await;
+    on_payload("tauri://drag-drop", move |drop| {
+        hovering(false);
+        dropped(
+            Reflect::get(&drop, &"paths".into())
+                .ok()
+                .as_ref()
+                .and_then(from_js)
+                .unwrap_or_default(),
+        );
+    })
+    .await;
+}
+
+/// Where to save a file, with `name` as the suggestion. None if the user cancels.
+pub async fn pick_target(name: &str) -> Option<PathBuf> {
+    from_js(&invoke("pick_target", json!({"name": name})).await.ok()?)
 }
 
 /// Files with these extensions, or a folder if there are none. Empty if the user cancels.

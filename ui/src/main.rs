@@ -6,6 +6,7 @@ mod first_run;
 mod fit;
 mod home;
 mod ipc;
+mod library;
 mod meeting;
 mod prelude;
 mod settings;

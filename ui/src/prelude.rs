@@ -3,8 +3,8 @@
 pub use icondata_lu as icon;
 pub use leptos::prelude::{Track as _, *};
 pub use leptos::task::spawn_local;
-// Leptos has an `Error` and a `Track` too; ours are the ones meant.
-pub use sotto_protocol::{Error, Track, *};
+// Leptos has some of these names too; ours are the ones meant.
+pub use sotto_protocol::{Action, Error, Storage, Track, *};
 
 pub use crate::app::{App, Route, app};
 pub use crate::widgets::*;

@@ -1,7 +1,7 @@
 //! The window's frame: sidebar, the screen for the route, and what floats above both.
 
 use crate::prelude::*;
-use crate::{chat, first_run, home, meeting, settings, sidebar};
+use crate::{chat, first_run, home, library, meeting, settings, sidebar};
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -16,6 +16,8 @@ pub fn Shell() -> impl IntoView {
     let screen = move || match route.get() {
         Route::Home => view! { <home::Home /> }.into_any(),
         Route::Meeting(id) => view! { <meeting::MeetingScreen id /> }.into_any(),
+        Route::Search => view! { <library::SearchScreen /> }.into_any(),
+        Route::Actions => view! { <library::ActionList /> }.into_any(),
         Route::Chat => view! { <chat::ChatAcrossMeetings /> }.into_any(),
         Route::Settings(page) => view! { <settings::SettingsScreen page /> }.into_any(),
     };
@@ -33,6 +35,7 @@ pub fn Shell() -> impl IntoView {
     };
     view! {
         {content}
+        <library::DropZone />
         <Overlays />
     }
 }

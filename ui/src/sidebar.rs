@@ -6,13 +6,12 @@ use crate::time;
 
 #[component]
 pub fn Sidebar() -> impl IntoView {
-    let (app, filter) = (app(), RwSignal::new(String::new()));
+    let (app, group) = (app(), RwSignal::new(String::new()));
     // Each meeting's id, and whether it is the first of its day.
     let rows = Memo::new(move |_| {
-        let (meetings, wanted, mut last_day) =
-            (app.meetings.read(), filter.read().trim().to_lowercase(), None);
+        let (meetings, wanted, mut last_day) = (app.meetings.read(), group.read(), None);
         let shown =
-            meetings.iter().filter(|meeting| meeting.plan.title.to_lowercase().contains(&wanted));
+            meetings.iter().filter(|meeting| wanted.is_empty() || meeting.plan.group == *wanted);
         let row = |meeting: &Meeting| {
             let day = Some(time::day_number(meeting.started_at));
             (meeting.id, std::mem::replace(&mut last_day, day) != day)
@@ -32,19 +31,19 @@ pub fn Sidebar() -> impl IntoView {
         .into_any(),
     }
     };
-    let nothing = move || {
-        if filter.read().trim().is_empty() {
-            "Your meetings will be listed here."
-        } else {
-            "No title matches."
-        }
+    let search = move |event| {
+        let text = event_target_value(&event);
+        app.go(if text.trim().is_empty() { Route::Home } else { Route::Search });
+        app.query.set(text);
     };
     let private = move || app.settings.read().privacy_first;
     let link = move |route: Route, icon, label: &'static str| {
         let current = move || {
             matches!(
                 (app.route.get(), route),
-                (Route::Chat, Route::Chat) | (Route::Settings(_), Route::Settings(_))
+                (Route::Chat, Route::Chat)
+                    | (Route::Actions, Route::Actions)
+                    | (Route::Settings(_), Route::Settings(_))
             )
         };
         view! { <button class="nav" aria-current=move || current().then_some("page") on:click=move |_| app.go(route)><Icon icon />{label}</button> }
@@ -56,10 +55,13 @@ pub fn Sidebar() -> impl IntoView {
                 {start}
                 <IconButton kind="outlined large" icon=icon::LuCalendarPlus label="Prepare a meeting" on:click=move |_| app.plan_meeting() />
             </div>
-            <input type="search" placeholder="Find by title" aria-label="Find a meeting by title" bind:value=filter />
+            <input type="search" placeholder="Search" aria-label="Search all meetings" prop:value=app.query on:input=search />
+            <crate::library::GroupFilter chosen=group />
             <VirtualList class="meetings" label="Meetings" keys=rows row_height=56.0 row=|(id, opens_day)| view! { <MeetingRow id opens_day /> }.into_any()>
-                <Show when=move || rows.read().is_empty()><p class="hint">{nothing}</p></Show>
+                <Show when=move || rows.read().is_empty()><p class="hint">"Your meetings will be listed here."</p></Show>
             </VirtualList>
+            <button class="nav" on:click=move |_| app.pick_and_import()><Icon icon=icon::LuUpload />"Import"</button>
+            {link(Route::Actions, icon::LuListChecks, "Open actions")}
             {link(Route::Chat, icon::LuMessagesSquare, "Ask your meetings")}
             {link(Route::Settings(Page::Audio), icon::LuSettings, "Settings")}
             <button class="nav privacy" class:on=private on:click=move |_| app.go(Route::Settings(Page::Privacy))>
@@ -73,15 +75,15 @@ pub fn Sidebar() -> impl IntoView {
 #[component]
 fn MeetingRow(id: Id, opens_day: bool) -> impl IntoView {
     let app = app();
-    let meeting = Memo::new(move |_| {
-        app.meetings.read().iter().find(|meeting| meeting.id == id).cloned().unwrap_or_default()
-    });
+    let meeting = Memo::new(move |_| app.meeting(id));
     let detail = move || {
         let meeting = meeting.read();
         let state = match meeting.status {
             MeetingStatus::Planned => "Prepared".into(),
             MeetingStatus::Recording => "Recording".into(),
-            _ if app.job(id).is_some() => "Finishing…".into(),
+            _ if let Some(job) = app.job(id) => job
+                .percent
+                .map_or("Finishing…".into(), |percent| format!("{}, {percent}%", job.stage)),
             _ if meeting.seconds < 60.0 => format!("{:.0} s", meeting.seconds),
             _ => format!("{:.0} min", meeting.seconds / 60.0),
         };

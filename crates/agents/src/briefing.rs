@@ -108,7 +108,7 @@ impl<H: Host> Job<'_, H> {
         let format = [SECTIONS_FORMAT, points::FORMAT].concat();
         let mut prompt =
             Prompt::new(scene, &self.config.prompt, &format, &format!("{language} Reply as JSON."));
-        prompt.context += &scene.full_context();
+        prompt.context += &(scene.notes() + &scene.full_context());
         prompt.lines = scene.lines(&scene.entries);
         let history = signals.history.iter().rev().map(|signal| {
             flat(&format!("- {}: {}. {}", signal.section, signal.point.title, signal.point.summary))
@@ -123,7 +123,7 @@ impl<H: Host> Job<'_, H> {
         let format = [SECTIONS_FORMAT, points::FORMAT, VERDICT_FORMAT].concat();
         let mut prompt =
             Prompt::new(scene, &self.config.prompt, &format, &format!("{language} Reply as JSON."));
-        prompt.context += &(scene.roster() + &scene.directives());
+        prompt.context += &(scene.notes() + &scene.roster() + &scene.directives());
         (prompt.heading, prompt.recent) = ("Drafts", cards(scene));
         // By section, so that if the drafts must be split, rival items are still read together.
         for section in Section::ALL {

@@ -160,6 +160,7 @@ fn ask_material(scene: &Scene, signals: &Signals, question: &str, budget: usize)
     let notes = [
         block("Documents", documents),
         scene.meeting_context(),
+        scene.notes(),
         scene.directives(),
         scene.roster(),
         block("Current signals", current),
@@ -279,7 +280,10 @@ fn chat_material(meetings: &[MeetingDetail], question: &str, budget: usize) -> S
             }),
         )
     };
-    for layer in [&briefing as &dyn Fn(&MeetingDetail) -> String, &cards] {
+    let own_notes = |detail: &MeetingDetail| {
+        block("The user's notes", detail.background.notes.iter().map(|note| flat(&note.text)))
+    };
+    for layer in [&briefing as &dyn Fn(&MeetingDetail) -> String, &own_notes, &cards] {
         for (detail, notes) in meetings.iter().zip(&mut notes) {
             let part = opening_within(&layer(detail), left);
             left = left.saturating_sub(part.len());

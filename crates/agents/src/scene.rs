@@ -191,6 +191,23 @@ impl Scene {
     }
 
     pub fn full_context(&self) -> String {
-        self.roster() + &self.directives() + &self.documents()
+        let terms = &self.background.glossary;
+        let glossary = block(
+            "Names and terms, which the transcript may misspell",
+            (!terms.is_empty()).then(|| terms.join(", ")),
+        );
+        self.roster() + &self.directives() + &self.documents() + &glossary
+    }
+
+    pub fn notes(&self) -> String {
+        let notes = self
+            .background
+            .notes
+            .iter()
+            .map(|note| flat(&format!("- [{}] {}", clock(note.seconds), note.text)));
+        block(
+            "The user's own notes, which show what matters to them but were not said aloud",
+            notes,
+        )
     }
 }

@@ -6,10 +6,12 @@ mod device;
 mod echo;
 mod lane;
 mod loudspeaker;
+mod mix;
 mod platform;
 mod recording;
 mod resample;
 mod stream;
+mod tempo;
 mod watchdog;
 
 pub use capture::{Block, Capture, CaptureEvent, Inputs};
@@ -17,8 +19,10 @@ pub use decode::AudioFile;
 pub use device::{describe_source, list_devices};
 pub use echo::EchoCanceller;
 pub use loudspeaker::Loudspeaker;
+pub use mix::Mix;
 pub use recording::{Recorder, Recording};
 pub use resample::Resampler;
+pub use tempo::Tempo;
 
 /// Blocks are whole multiples of this many samples: 10 ms.
 pub const FRAME: usize = 160;

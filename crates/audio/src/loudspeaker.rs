@@ -36,6 +36,11 @@ impl Loudspeaker {
         Ok(Self { _stream: stream, ring, resampler: Resampler::new(SAMPLE_RATE, rate)? })
     }
 
+    /// The ring holds one second.
+    pub fn queued_seconds(&self) -> f64 {
+        1.0 - self.ring.slots() as f64 / self.ring.buffer().capacity() as f64
+    }
+
     /// Queues samples. Whatever is more than a second ahead of playback is dropped.
     pub fn play(&mut self, samples: &[f32]) {
         let mut resampled = Vec::new();

@@ -25,6 +25,8 @@ pub struct Recorder {
     samples: usize,
     /// Samples by which the decoder's output trails the input.
     pre_skip: usize,
+    /// Each page is forced to disk as it is written.
+    durable: bool,
 }
 
 fn unwritable<T>(result: Result<T, impl std::fmt::Display>) -> Result<T> {
@@ -51,18 +53,62 @@ impl Recorder {
         for header in [head, tags] {
             unwritable(pages.write_packet(header, STREAM_SERIAL, PacketWriteEndInfo::EndPage, 0))?;
         }
-        Ok(Self { pages, encoder, waiting: Vec::new(), packets: 0, samples: 0, pre_skip })
+        Ok(Self {
+            pages,
+            encoder,
+            waiting: Vec::new(),
+            packets: 0,
+            samples: 0,
+            pre_skip,
+            durable: true,
+        })
+    }
+
+    /// For audio that can be read again from its source, and so need not survive a power cut.
+    pub fn unhurried(self) -> Self {
+        Self { durable: false, ..self }
+    }
+
+    /// Carries on a recording, or begins one, after filling it with silence up to `position`. The
+    /// old packets are copied as they are, and take the old file's place only when all are there.
+    pub fn resume(path: &Path, position: usize) -> Result<Self> {
+        let copy = path.with_extension("resumed");
+        let _ = std::fs::remove_file(&copy);
+        let mut recorder = Self::create(&copy)?.unhurried();
+        let (mut earlier, silence) = (
+            path.exists().then(|| Recording::open(path, 0)).transpose()?,
+            recorder.encode(&[0.0; PACKET])?,
+        );
+        for _ in 0..position.div_ceil(PACKET) {
+            let packet = earlier
+                .as_mut()
+                .and_then(Recording::next_packet)
+                .map_or_else(|| silence.clone(), |packet| packet.data);
+            recorder.samples += PACKET;
+            recorder.put(packet, recorder.next_boundary())?;
+        }
+        unwritable(recorder.pages.inner().sync_data())?;
+        unwritable(std::fs::rename(copy, path))?;
+        Ok(Self { durable: true, ..recorder })
+    }
+
+    /// Where a recording of this length can be carried on from: past its last packet, on a page's edge.
+    pub fn resume_position(samples: usize) -> usize {
+        (samples + PACKET).next_multiple_of(PACKET * PACKETS_PER_PAGE)
+    }
+
+    fn next_boundary(&self) -> PacketWriteEndInfo {
+        match (self.packets + 1).is_multiple_of(PACKETS_PER_PAGE) {
+            true => PacketWriteEndInfo::EndPage,
+            false => PacketWriteEndInfo::NormalPacket,
+        }
     }
 
     pub fn write(&mut self, samples: &[f32]) -> Result<()> {
         self.samples += samples.len();
         self.waiting.extend_from_slice(samples);
         while self.waiting.len() >= PACKET {
-            let ends_page = (self.packets + 1).is_multiple_of(PACKETS_PER_PAGE);
-            self.encode_packet(match ends_page {
-                true => PacketWriteEndInfo::EndPage,
-                false => PacketWriteEndInfo::NormalPacket,
-            })?;
+            self.encode_packet(self.next_boundary())?;
         }
         Ok(())
     }
@@ -77,12 +123,22 @@ impl Recorder {
     }
 
     fn encode_packet(&mut self, boundary: PacketWriteEndInfo) -> Result<()> {
-        let packet = unwritable(self.encoder.encode_vec_float(&self.waiting[..PACKET], 400))?;
-        self.waiting.drain(..PACKET);
+        let samples: Vec<_> = self.waiting.drain(..PACKET).collect();
+        let packet = self.encode(&samples)?;
+        self.put(packet, boundary)
+    }
+
+    fn encode(&mut self, samples: &[f32]) -> Result<Vec<u8>> {
+        unwritable(self.encoder.encode_vec_float(samples, 400))
+    }
+
+    fn put(&mut self, packet: Vec<u8>, boundary: PacketWriteEndInfo) -> Result<()> {
         self.packets += 1;
         let position = (self.packets * PACKET).min(self.samples + self.pre_skip) * TICKS_PER_SAMPLE;
         unwritable(self.pages.write_packet(packet, STREAM_SERIAL, boundary, position as u64))?;
-        if boundary != PacketWriteEndInfo::NormalPacket {
+        if boundary == PacketWriteEndInfo::EndStream
+            || (self.durable && boundary == PacketWriteEndInfo::EndPage)
+        {
             unwritable(self.pages.inner().sync_data())?;
         }
         Ok(())
@@ -144,6 +200,23 @@ impl Recording {
         out.len() > before
     }
 
+    /// The loudness of `bars` equal parts of `length` samples. Only a few moments of each are decoded.
+    pub fn loudness(mut self, length: usize, bars: usize) -> Vec<f32> {
+        const MOMENT: usize = 4;
+        let packets = (length / PACKET).max(1);
+        let (stride, mut loudness) = ((packets / bars / 6).max(MOMENT), vec![0.0_f32; bars]);
+        for index in 0..packets {
+            let (Some(packet), mut samples) = (self.next_packet(), [0.0; PACKET]) else { break };
+            if index % stride < MOMENT
+                && self.decoder.decode_float(&packet.data, &mut samples, false).is_ok()
+            {
+                let bar = &mut loudness[index * bars / packets];
+                *bar = bar.max(crate::rms(&samples));
+            }
+        }
+        loudness
+    }
+
     fn next_packet(&mut self) -> Option<ogg::Packet> {
         self.packets.read_packet().ok().flatten()
     }
@@ -185,6 +258,26 @@ mod tests {
         assert!(heard.len().abs_diff(10 * SAMPLE_RATE) < PACKET);
         assert!(rms(&heard[4 * SAMPLE_RATE..5 * SAMPLE_RATE]) > 0.2);
         assert_eq!(file.warning(), None);
+    }
+
+    #[test]
+    fn a_resumed_recording_keeps_its_sound_and_adds_the_new_at_its_position() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mic.opus");
+        record(&path).finish().unwrap();
+        let mut recorder =
+            Recorder::resume(&path, Recorder::resume_position(10 * SAMPLE_RATE)).unwrap();
+        recorder.write(&tone(300.0, SAMPLE_RATE, SAMPLE_RATE)).unwrap();
+        recorder.finish().unwrap();
+        assert_eq!(Recording::length(&path), Ok(12 * SAMPLE_RATE));
+        let loud = crate::Mix::open(&[path], 0)
+            .unwrap()
+            .flatten()
+            .collect::<Vec<_>>()
+            .chunks_exact(SAMPLE_RATE)
+            .map(|second| rms(second) > 0.2)
+            .collect::<Vec<_>>();
+        assert_eq!(Vec::from_iter((0..12).filter(|second| loud[*second])), [4, 11]);
     }
 
     #[test]

@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use sotto_protocol::Id;
+use sotto_protocol::{Id, MeetingType};
 
 /// A private meeting companion: live captions, a transcript, and advice from your own models.
 #[derive(Parser)]
@@ -33,6 +33,62 @@ pub enum Verb {
     Transcribe(Transcribe),
     /// Record a call with live captions, until its files end or Ctrl-C
     Listen(Listen),
+    /// Store audio, video or transcripts as meetings, and print their ids
+    Import {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Search transcripts, notes, insights and briefings
+    Search(Searching),
+    /// Write a meeting to standard output or a file
+    Export {
+        id: Id,
+        /// md, txt, docx, html, srt, vtt, json, csv, xlsx, opus, wav, or email for a follow-up draft
+        #[arg(long, short)]
+        format: String,
+        #[arg(long, short, value_name = "PATH")]
+        output: Option<PathBuf>,
+    },
+    /// Correct a meeting
+    Edit {
+        id: Id,
+        #[command(subcommand)]
+        edit: Edit,
+    },
+    /// Play a meeting, printing each line as it is spoken
+    Play {
+        id: Id,
+        #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
+        from: f64,
+        #[arg(long, value_name = "X", default_value_t = 1.0)]
+        speed: f64,
+    },
+    /// List the open action items of all meetings
+    Actions {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Erase a meeting for good, also from the automatic backups
+    Delete { id: Id },
+    /// Show what the library takes up
+    Storage {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write the whole library to one file
+    Backup { file: PathBuf },
+    /// Replace the library with a backup
+    Restore {
+        file: PathBuf,
+        /// Confirm erasing the meetings that are there now
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Manage the names and jargon that recognition should prefer
+    #[command(subcommand)]
+    Glossary(GlossaryAction),
+    /// Serve the library, read-only, over the Model Context Protocol on standard input and output
+    Mcp,
     /// List the meetings, newest first
     List {
         #[arg(long)]
@@ -137,6 +193,9 @@ pub struct Listen {
     /// Play the built-in sample meeting, which is fiction in synthetic voices
     #[arg(long, conflicts_with_all = ["mic", "system", "model", "language"])]
     pub sample: bool,
+    /// Record on into an ended meeting
+    #[arg(long = "continue", value_name = "ID", conflicts_with = "sample")]
+    pub resume: Option<Id>,
     /// Play files this many times faster
     #[arg(long, value_name = "X")]
     pub speed: Option<f64>,
@@ -145,6 +204,75 @@ pub struct Listen {
     /// Print each event as a line of JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Searching {
+    #[arg(required = true)]
+    pub text: Vec<String>,
+    #[arg(long, value_name = "NAME")]
+    pub person: Option<String>,
+    /// Such as client_sales or general
+    #[arg(long = "type", value_name = "TYPE")]
+    pub meeting_type: Option<MeetingType>,
+    #[arg(long, value_name = "NAME")]
+    pub group: Option<String>,
+    /// The first day, as YYYY-MM-DD
+    #[arg(long, value_name = "DAY")]
+    pub from: Option<String>,
+    /// The last day
+    #[arg(long, value_name = "DAY")]
+    pub until: Option<String>,
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Edit {
+    /// Change the title
+    Title { title: String },
+    /// File it in a group, or with "" in none
+    Group { group: String },
+    /// Change a line, by the id that `show --json` gives it
+    Line { line: Id, text: String },
+    /// Replace whole words throughout, in any case
+    Replace { find: String, replacement: String },
+    /// Name a speaker
+    Rename { from: String, name: String },
+    /// Give one speaker's lines to another
+    Merge { from: String, into: String },
+    /// Tell the speakers apart again
+    Speakers {
+        #[arg(long, value_name = "N")]
+        count: Option<usize>,
+    },
+    /// Add a note
+    Note {
+        text: String,
+        /// [default: the end]
+        #[arg(long, value_name = "SECONDS")]
+        at: Option<f64>,
+    },
+    /// Transcribe the recording again, keeping edits, names and notes
+    Transcribe {
+        #[arg(long, value_name = "ID")]
+        model: Option<String>,
+        #[arg(long)]
+        language: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum GlossaryAction {
+    /// Add terms
+    Add {
+        #[arg(required = true)]
+        terms: Vec<String>,
+    },
+    /// Add the terms in a text, CSV or XLSX file
+    Import { file: PathBuf },
+    /// List the terms
+    List,
 }
 
 #[derive(Args)]

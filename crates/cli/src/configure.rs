@@ -1,7 +1,7 @@
 use sotto_core::Core;
 use sotto_protocol::*;
 
-use crate::arguments::{ConfigAction, EndpointAction, OfferingsAction};
+use crate::arguments::{ConfigAction, EndpointAction, GlossaryAction, OfferingsAction};
 use crate::output::{self, plain, say};
 
 pub async fn config(core: &Core, action: ConfigAction) -> Result<()> {
@@ -13,7 +13,7 @@ pub async fn config(core: &Core, action: ConfigAction) -> Result<()> {
     match key {
         None => settings
             .filter(|(key, _)| !key.ends_with(".prompt"))
-            .for_each(|(key, value)| say(format!("{key} = {value}"))),
+            .for_each(|(key, value)| say(format!("{key} = {}", value.replace('\n', ", ")))),
         Some(key) => {
             let unknown = Error::invalid(format!("There is no setting called \"{key}\"."))
                 .remedy("`sotto config get` lists them.");
@@ -52,6 +52,24 @@ pub async fn endpoint(core: &Core, action: EndpointAction) -> Result<()> {
                 }
             }
         }
+    }
+    Ok(())
+}
+
+pub async fn glossary(core: &Core, action: GlossaryAction) -> Result<()> {
+    let known = core.handle(GetSnapshot {}).await?.settings.glossary;
+    match action {
+        GlossaryAction::Add { terms } => {
+            core.handle(SetSetting {
+                key: "glossary".into(),
+                value: format!("{known}\n{}", terms.join("\n")),
+            })
+            .await?
+        }
+        GlossaryAction::Import { file } => {
+            say(format!("{} added", core.handle(ImportGlossary { path: file }).await?))
+        }
+        GlossaryAction::List => known.lines().for_each(|term| say(plain(term))),
     }
     Ok(())
 }

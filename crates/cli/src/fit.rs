@@ -1,7 +1,6 @@
 //! `sotto fit`: the Local Fit test, as tables.
 
 use console::style;
-use indicatif::{ProgressBar, ProgressStyle};
 use sotto_core::Core;
 use sotto_protocol::*;
 
@@ -24,12 +23,12 @@ pub async fn run(
         }
     }
     if let Some(name) = download {
-        with_progress(core, core.handle(DownloadTextModel { name })).await?;
+        output::following(core, core.handle(DownloadTextModel { name })).await?;
     }
     let report = match last {
         true => core.handle(GetFit { contention: load }).await?,
         false => {
-            with_progress(
+            output::following(
                 core,
                 core.handle(MeasureFit {
                     clip: clip.map_or(Clip::BuiltIn, Clip::File),
@@ -58,32 +57,6 @@ pub async fn run(
         }
         _ => Ok(()),
     }
-}
-
-async fn with_progress<T>(core: &Core, work: impl Future<Output = Result<T>>) -> Result<T> {
-    let bar = ProgressBar::new(1)
-        .with_style(ProgressStyle::with_template("{msg} {wide_bar}").expect("a fixed template"));
-    let mut events = core.subscribe();
-    let show = async {
-        loop {
-            if let Ok(Envelope {
-                event: Event::FitProgress { progress: Some(Progress { stage, step, total }) },
-                ..
-            }) = events.recv().await
-            {
-                bar.set_message(plain(&stage));
-                bar.set_length(total as u64);
-                bar.set_position(step as u64);
-            }
-        }
-    };
-    let result = tokio::select! {
-        result = work => result,
-        never = show => never,
-        _ = tokio::signal::ctrl_c() => Err(Error::cancelled()),
-    };
-    bar.finish_and_clear();
-    result
 }
 
 fn row(name: &str, figure: String, verdict: Verdict, remark: String) {

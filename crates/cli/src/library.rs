@@ -2,10 +2,77 @@ use jiff::tz::TimeZone;
 use sotto_core::Core;
 use sotto_protocol::*;
 
+use crate::arguments::Searching;
 use crate::output::{self, heading, plain, say};
 
-fn started(meeting: &Meeting) -> String {
-    let time = jiff::Timestamp::from_millisecond(meeting.started_at).unwrap_or_default();
+/// The local midnight that begins the day `later` days after one given as YYYY-MM-DD.
+pub fn day_start(day: &str, later: i64) -> Result<Timestamp> {
+    let start = day.trim().parse::<jiff::civil::Date>().and_then(|day| {
+        day.checked_add(jiff::Span::new().days(later))?.to_zoned_datetime(TimeZone::system())
+    });
+    start
+        .map(|time| time.timestamp().as_millisecond())
+        .map_err(|_| Error::invalid(format!("\"{day}\" is not a day written as YYYY-MM-DD.")))
+}
+
+pub async fn search(
+    core: &Core,
+    Searching { text, person, meeting_type, group, from, until, json }: Searching,
+) -> Result<()> {
+    let (from, until) = (
+        from.map(|day| day_start(&day, 0)).transpose()?,
+        until.map(|day| day_start(&day, 1)).transpose()?,
+    );
+    let query = Query {
+        text: text.join(" "),
+        person: person.unwrap_or_default(),
+        meeting_type,
+        group: group.unwrap_or_default(),
+        from,
+        until,
+    };
+    let hits = core.handle(Search { query }).await?;
+    if json {
+        output::json(&hits);
+        return Ok(());
+    } else if hits.is_empty() {
+        eprintln!("Nothing was found.");
+    }
+    for meeting in hits.chunk_by(|a, b| a.meeting_id == b.meeting_id) {
+        heading(&format!(
+            "{}  {}  {}",
+            meeting[0].meeting_id,
+            started(meeting[0].started_at),
+            meeting[0].title
+        ));
+        for hit in meeting {
+            let source = if hit.speaker.is_empty() {
+                type_label(hit.kind.key())
+            } else {
+                hit.speaker.clone()
+            };
+            say(plain(&format!(
+                "{:>9}  {source}: {}",
+                hit.seconds.map(clock).unwrap_or_default(),
+                hit.snippet
+            )));
+        }
+    }
+    Ok(())
+}
+
+pub async fn actions(core: &Core, json: bool) -> Result<()> {
+    match core.handle(ListActions {}).await? {
+        actions if json => output::json(&actions),
+        actions => actions.iter().for_each(|action| {
+            say(plain(&format!("{:>4}  {}\t{}", action.meeting_id, action.text, action.owner)))
+        }),
+    }
+    Ok(())
+}
+
+pub fn started(time: Timestamp) -> String {
+    let time = jiff::Timestamp::from_millisecond(time).unwrap_or_default();
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
@@ -28,7 +95,7 @@ pub async fn list(core: &Core, json: bool) -> Result<()> {
         say(format!(
             "{:>4}  {}  {length:>9}  {}",
             meeting.id,
-            started(meeting),
+            started(meeting.started_at),
             plain(&meeting.plan.title)
         ));
     }
@@ -51,7 +118,7 @@ pub async fn show(core: &Core, id: Id, json: bool) -> Result<()> {
     say(format!(
         "{}\n{}, {}",
         console::style(plain(&meeting.plan.title)).bold(),
-        started(meeting),
+        started(meeting.started_at),
         clock(meeting.seconds)
     ));
     detail.briefing.iter().for_each(|briefing| print_briefing(briefing, &detail.background));
@@ -60,6 +127,14 @@ pub async fn show(core: &Core, id: Id, json: bool) -> Result<()> {
         heading("Insights");
         insights.into_iter().for_each(output::insight);
     }
+    if !detail.background.notes.is_empty() {
+        heading("Notes");
+    }
+    detail
+        .background
+        .notes
+        .iter()
+        .for_each(|note| say(plain(&format!("[{}] {}", clock(note.seconds), note.text))));
     heading("Transcript");
     detail.entries.iter().for_each(output::entry);
     Ok(())

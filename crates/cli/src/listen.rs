@@ -27,7 +27,7 @@ fn source(typed: &str) -> Source {
 
 pub async fn run(
     core: &Core,
-    Listen { mic, system, sample, speed, speech, json }: Listen,
+    Listen { mic, system, sample, resume, speed, speech, json }: Listen,
 ) -> Result<()> {
     let mut sources =
         PerTrack { mic: mic.as_deref().map(source), system: system.as_deref().map(source) };
@@ -36,7 +36,7 @@ pub async fn run(
         sources = PerTrack::from_fn(|track| sources[track].clone().or(Some(Source::None)));
     }
     let options = CallOptions {
-        meeting_id: None,
+        meeting_id: resume,
         sources,
         transcription_model: speech.model,
         language: speech.language,

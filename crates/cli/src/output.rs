@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::io::Write;
 
 use console::style;
-use sotto_protocol::{Entry, Insight, clock};
+use indicatif::{ProgressBar, ProgressStyle};
+use sotto_core::Core;
+use sotto_protocol::{Entry, Error, Event, Insight, Result, clock};
 
 /// Text from people and models must not be able to steer the terminal.
 pub fn plain(text: &str) -> String {
@@ -62,4 +64,32 @@ pub fn insight(insight: &Insight) {
             say(format!("    {label}{}", plain(detail)));
         }
     }
+}
+
+/// Waits for work behind a progress bar, which is drawn only on a terminal. Ctrl-C gives it up.
+pub async fn following<T>(core: &Core, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let bar = ProgressBar::new(100)
+        .with_style(ProgressStyle::with_template("{msg} {wide_bar}").expect("a fixed template"));
+    let mut events = core.subscribe();
+    let show = async {
+        loop {
+            if let Ok(
+                Event::FitProgress { progress: Some(now) }
+                | Event::JobProgress { progress: Some(now), .. },
+            ) = events.recv().await.map(|sent| sent.event)
+            {
+                bar.set_message(plain(&now.stage));
+                bar.set_position(
+                    now.percent.map_or((100 * now.step / now.total.max(1)) as u64, u64::from),
+                );
+            }
+        }
+    };
+    let result = tokio::select! {
+        result = work => result,
+        never = show => never,
+        _ = tokio::signal::ctrl_c() => Err(Error::cancelled()),
+    };
+    bar.finish_and_clear();
+    result
 }

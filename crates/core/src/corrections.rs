@@ -69,6 +69,9 @@ impl Core {
             Author::Sotto => drop(self.undo.lock().take_if(|undo| undo.meeting_id == meeting_id)),
         }
         self.events.emit(Event::TranscriptChanged { meeting_id });
+        if author == Author::User {
+            self.mirror(meeting_id).await;
+        }
         self.announce_meeting(meeting_id).await.map(|()| result)
     }
 }

@@ -1,5 +1,5 @@
 use parking_lot::Mutex;
-use sotto_protocol::{Envelope, Event, Snapshot};
+use sotto_protocol::{Envelope, Error, Event, Snapshot};
 use tokio::sync::broadcast;
 
 /// Numbers events and keeps the snapshot in step with them. A listener that falls further
@@ -10,8 +10,11 @@ pub(crate) struct Events {
 }
 
 impl Events {
-    pub fn new() -> Self {
-        Self { snapshot: Mutex::default(), sender: broadcast::Sender::new(4096) }
+    pub fn new(recovery: Option<Error>) -> Self {
+        Self {
+            snapshot: Snapshot { recovery, ..Snapshot::default() }.into(),
+            sender: broadcast::Sender::new(4096),
+        }
     }
 
     pub fn emit(&self, event: Event) {

@@ -1,25 +1,19 @@
-//! The work that follows a call, or a crash: close the recording, transcribe what no model has
-//! heard, and run the agents' last stages. Every step is stored, so it can stop anywhere.
+//! Long work on a meeting: showing how far it is, and cancelling it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use sotto_agents::Crew;
-use sotto_audio::Recording;
 use sotto_protocol::*;
+use tokio_util::sync::CancellationToken;
 
-use crate::corrections::Author;
-use crate::host::Errand;
-use crate::paths::Claim;
-use crate::speakers::FINDING_SPEAKERS;
-use crate::{Core, chosen_language};
+use crate::Core;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
 /// Shows a meeting as being worked on, until dropped.
 pub(crate) struct Job {
     core: Core,
-    meeting_id: Id,
+    pub meeting_id: Id,
+    cancelled: CancellationToken,
 }
 
 impl Job {
@@ -31,36 +25,70 @@ impl Job {
         total: usize,
         work: impl Future<Output = T>,
     ) -> T {
+        self.announce(stage, step, total);
         let repeat = async {
             loop {
-                self.announce(stage, step, total);
                 tokio::time::sleep(PROGRESS_EVERY).await;
+                self.core.events.emit(Event::JobProgress {
+                    meeting_id: self.meeting_id,
+                    progress: self.core.progress(self.meeting_id),
+                });
             }
         };
         tokio::select! {
-            biased;
             never = repeat => never,
             result = work => result,
         }
     }
 
     pub fn announce(&self, stage: &str, step: usize, total: usize) {
-        let progress = Some(Progress { stage: stage.into(), step, total });
+        let progress = Some(Progress { stage: stage.into(), step, total, percent: None });
         self.core.events.emit(Event::JobProgress { meeting_id: self.meeting_id, progress });
+    }
+
+    /// For blocking work to report the share that is done. It fails once the job is cancelled.
+    pub fn gauge(&self) -> impl Fn(f64) -> Result<()> + Send + use<> {
+        let (core, meeting_id, cancelled) =
+            (self.core.clone(), self.meeting_id, self.cancelled.clone());
+        move |share| {
+            let percent = Some((100.0 * share).min(100.0) as u8);
+            if let Some(shown) = core.progress(meeting_id).filter(|shown| shown.percent != percent)
+            {
+                core.events.emit(Event::JobProgress {
+                    meeting_id,
+                    progress: Some(Progress { percent, ..shown }),
+                });
+            }
+            if cancelled.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
+        }
+    }
+
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.gauge()(0.0)?;
+        self.cancelled.run_until_cancelled(work).await.ok_or_else(Error::cancelled)
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
+        // Blocking work whose caller has gone stops at its next report.
+        self.cancelled.cancel();
+        self.core.jobs.lock().remove(&self.meeting_id);
         self.core.events.emit(Event::JobProgress { meeting_id: self.meeting_id, progress: None });
     }
 }
 
-pub(crate) const TRANSCRIBING: &str = "Finishing the transcript";
-
 impl Core {
     pub(crate) fn job(&self, meeting_id: Id) -> Job {
-        Job { core: self.clone(), meeting_id }
+        let cancelled = CancellationToken::new();
+        self.jobs.lock().insert(meeting_id, cancelled.clone());
+        Job { core: self.clone(), meeting_id, cancelled }
+    }
+
+    fn progress(&self, meeting_id: Id) -> Option<Progress> {
+        self.events.read(|now| {
+            now.jobs.iter().find(|(id, _)| *id == meeting_id).map(|(_, progress)| progress.clone())
+        })
     }
 
     /// Runs a long piece of work on a meeting, unless another is under way.
@@ -72,89 +100,15 @@ impl Core {
     ) -> Result<T> {
         self.store.meeting(meeting_id).await?;
         let _claim = self.paths.claim_now(meeting_id)?;
-        self.job(meeting_id).step(stage, 1, 1, work).await
+        let result = self.job(meeting_id).step(stage, 1, 1, work).await;
+        self.mirror(meeting_id).await;
+        result
     }
+}
 
-    /// Finishes every meeting with work left that no running program is seeing to.
-    pub(crate) async fn repair(&self) -> Result<Vec<Id>> {
-        // All are closed before any is transcribed, so that none shows as recording meanwhile.
-        let mut claimed: Vec<(Id, Claim)> = Vec::new();
-        for Meeting { id, .. } in
-            self.store.meetings().await?.into_iter().filter(Meeting::has_work_left)
-        {
-            let Some(claim) = self.paths.claim(id)? else { continue };
-            if self.store.meeting(id).await?.status == MeetingStatus::Recording {
-                let samples = PerTrack::from_fn(|track| {
-                    Recording::length(&self.paths.recording(id, track)).unwrap_or(0)
-                });
-                self.store
-                    .end_recording(
-                        id,
-                        samples,
-                        true,
-                        &WrapUp { find_speakers: true, ..WrapUp::default() },
-                    )
-                    .await?;
-                self.announce_meeting(id).await?;
-                tracing::info!(id, "recovered an interrupted call");
-            }
-            claimed.push((id, claim));
-        }
-        let (mut repaired, mut outcome) = (Vec::new(), Ok(()));
-        for (id, _claim) in claimed {
-            let model_id = self.store.settings().await?.transcription_model;
-            outcome = outcome.and(self.finish(&self.job(id), &model_id, None).await);
-            repaired.push(id);
-        }
-        outcome.map(|()| repaired)
-    }
-
-    /// `live` is the crew of the call, if it has just ended in this program.
-    pub(crate) async fn finish(
-        &self,
-        job: &Job,
-        model_id: &str,
-        live: Option<Arc<Crew<Errand>>>,
-    ) -> Result<()> {
-        let id = job.meeting_id;
-        let total = 1 + self.store.meeting(id).await?.wrap_up.pending.len();
-        let transcribed =
-            job.step(TRANSCRIBING, 1, total, self.catch_up(id, model_id, live.clone())).await;
-        self.announce_meeting(id).await?;
-        // With no speech model yet, the agents' stages wait for the transcript.
-        if transcribed.as_ref().is_err_and(|error| error.code == ErrorCode::SetupRequired) {
-            return transcribed;
-        }
-        let mut wrap_up = self.store.meeting(id).await?.wrap_up;
-        if transcribed.is_ok() && std::mem::take(&mut wrap_up.find_speakers) {
-            // Without the models the labels stay as they are, and the Speakers tab says why.
-            if self.models.has_speaker_models() {
-                let _ = job
-                    .step(FINDING_SPEAKERS, 1, total, self.find_speakers(id, None, Author::Sotto))
-                    .await;
-            }
-            self.store.set_wrap_up(id, &wrap_up).await?;
-            self.announce_meeting(id).await?;
-        }
-        let crew = match live {
-            Some(crew) => crew,
-            None => Arc::new(self.crew(id).await?),
-        };
-        crew.reread(self.store.entries(id).await?);
-        let language = self.store.settings().await?.briefing_language;
-        while let Some(&stage) = wrap_up.pending.first() {
-            let work = async {
-                crew.drain().await;
-                crew.run_stage(stage, chosen_language(&language)).await
-            };
-            wrap_up.done.push(
-                job.step(stage.label(), total + 1 - wrap_up.pending.len(), total, work).await,
-            );
-            wrap_up.pending.remove(0);
-            self.store.set_wrap_up(id, &wrap_up).await?;
-            self.announce_meeting(id).await?;
-        }
-        crew.drain().await;
-        transcribed
+impl Handle<CancelJob> for Core {
+    async fn handle(&self, CancelJob { meeting_id }: CancelJob) -> Result<()> {
+        self.jobs.lock().get(&meeting_id).inspect(|job| job.cancel());
+        Ok(())
     }
 }

@@ -4,15 +4,20 @@ mod call;
 mod commands;
 mod corrections;
 mod events;
+mod export;
 mod files;
+mod finishing;
 mod fit;
 mod host;
+mod import;
 mod jobs;
+mod library;
 mod logging;
 mod paths;
 mod speakers;
 mod speech;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -59,6 +64,11 @@ pub struct Shared {
     /// Local Fit's task, and the same again if that task is the test.
     fit_task: parking_lot::Mutex<Option<CancellationToken>>,
     fit_test: parking_lot::Mutex<Option<CancellationToken>>,
+    /// Cancels the job that each meeting has, if any.
+    jobs: parking_lot::Mutex<HashMap<Id, CancellationToken>>,
+    /// Imports take turns, since each uses every core that it is given.
+    importing: tokio::sync::Mutex<()>,
+    playing: parking_lot::Mutex<Option<CancellationToken>>,
     /// Work that should finish before the program ends.
     tasks: TaskTracker,
     runtime: tokio::runtime::Handle,
@@ -76,19 +86,23 @@ impl Core {
     pub async fn open(options: Options) -> Result<Self> {
         let Options { paths, threads, network, keys } = options;
         paths::create_private(&paths.home)?;
+        let (store, recovery) = library::open_store(&paths).await?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let core = Self(Arc::new(Shared {
-            store: Store::open(&paths.database()).await?,
+            store,
             providers: Providers::new(network, keys),
             models: speech::LocalModels::new(
                 paths.clone(),
                 threads.unwrap_or((cores / 2).clamp(2, 4).min(cores)),
             ),
             paths,
-            events: events::Events::new(),
+            events: events::Events::new(recovery),
             call: Default::default(),
             refreshing: Default::default(),
             undo: Default::default(),
+            jobs: Default::default(),
+            importing: Default::default(),
+            playing: Default::default(),
             fit_task: Default::default(),
             fit_test: Default::default(),
             tasks: TaskTracker::new(),
@@ -119,6 +133,11 @@ impl Core {
         self.tasks.close();
         self.tasks.wait().await;
         self.tasks.reopen();
+    }
+
+    /// As stored this very moment; the snapshot may be a second behind another program.
+    pub async fn settings(&self) -> Result<Settings> {
+        self.refresh().await
     }
 
     /// Reads the stored settings and endpoints, and puts them into effect.

@@ -43,8 +43,33 @@ impl Paths {
         self.home.join("sotto.db")
     }
 
+    /// Exists once damage has been found deep in the database.
+    pub(crate) fn damage_mark(&self) -> PathBuf {
+        self.home.join("damaged")
+    }
+
+    pub(crate) fn backups(&self) -> PathBuf {
+        self.home.join("backups")
+    }
+
+    /// Held while automatic backups are made or changed.
+    pub(crate) async fn lock_backups(&self) -> Result<Claim> {
+        let folder = self.backups();
+        crate::blocking(move || {
+            create_private(&folder)?;
+            let locked = File::create(folder.join("lock"))
+                .and_then(|file| file.lock().map(|()| Claim(file)));
+            locked.context(ErrorCode::Storage, "The backup folder could not be written")
+        })
+        .await
+    }
+
+    pub(crate) fn recordings(&self) -> PathBuf {
+        self.home.join("recordings")
+    }
+
     pub(crate) fn meeting(&self, id: Id) -> PathBuf {
-        self.home.join("recordings").join(id.to_string())
+        self.recordings().join(id.to_string())
     }
 
     pub fn recording(&self, id: Id, track: Track) -> PathBuf {

@@ -42,7 +42,7 @@ pub struct Device {
 /// Choices for one call that differ from the settings.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct CallOptions {
-    /// A planned meeting to record into; otherwise a new one is made.
+    /// A planned meeting to record into, or an ended one to continue; otherwise a new one is made.
     pub meeting_id: Option<Id>,
     pub sources: PerTrack<Option<Source>>,
     pub transcription_model: Option<String>,

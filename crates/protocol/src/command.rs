@@ -96,6 +96,36 @@ commands! {
     AttachDocument { meeting_id: Id, path: PathBuf } -> ();
     RemoveDocument { meeting_id: Id, id: Id } -> ();
 
+    /// Empty text removes the line.
+    EditLine { meeting_id: Id, entry_id: Id, text: String } -> ();
+    /// Whole words, in any case. Replies with how many were replaced.
+    ReplaceText { meeting_id: Id, find: String, replacement: String } -> usize;
+    TranscribeAgain { meeting_id: Id, model_id: Option<String>, language: Option<String> } -> ();
+    /// Empty text removes the note.
+    SaveNote { meeting_id: Id, note: Note } -> Id;
+    /// Replies with how many terms were new.
+    ImportGlossary { path: PathBuf } -> usize;
+
+    /// Replies once the meeting exists. A recording is then transcribed in the background.
+    ImportFile { path: PathBuf } -> Id;
+    /// Stops an import, which leaves no meeting, or a new transcription, which changes nothing.
+    CancelJob { meeting_id: Id } -> ();
+    Export { meeting_id: Id, format: ExportFormat, path: PathBuf } -> ();
+    DraftEmail { meeting_id: Id } -> String;
+    Play { meeting_id: Id, from: f64, speed: f64 } -> ();
+    StopPlayback {} -> ();
+    /// Loudness from 0 to 1 along the recording.
+    GetWaveform { meeting_id: Id } -> Vec<f32>;
+    Search { query: Query } -> Vec<Hit>;
+    ListActions {} -> Vec<Action>;
+    MarkAction { meeting_id: Id, source: ActionSource, done: bool } -> ();
+    GetStorage {} -> Storage;
+    /// Deletes audio past its retention period, and makes the day's automatic backup.
+    Tidy {} -> ();
+    BackUpLibrary { path: PathBuf } -> ();
+    /// Replacing a library that has meetings must be confirmed.
+    RestoreLibrary { path: PathBuf, confirmed: bool } -> ();
+
     MarkInsight { meeting_id: Id, id: Id, mark: Mark } -> ();
     PromoteHighlight { meeting_id: Id, highlight: Highlight } -> ();
     Ask { meeting_id: Id, question: String } -> Insight;

@@ -32,8 +32,10 @@ Cancelled,
         Audio,
         /// An on-device model or its runtime could not be used.
         Model,
-        Storage,
-        Internal,
+        /// A file is not of a kind that can be used for this.
+Unreadable, Storage,
+/// The library's database is corrupt.
+Damaged, Internal,
     }
 }
 

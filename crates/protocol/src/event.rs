@@ -56,6 +56,15 @@ pub enum Event {
         meeting_id: Id,
         progress: Option<Progress>,
     },
+    /// Work that nobody was waiting for went wrong.
+    JobFailed {
+        error: Error,
+    },
+    Playing {
+        playback: Option<Playback>,
+    },
+    /// A backup took the library's place; everything must be read again.
+    LibraryReplaced,
     /// A meeting was made, or its plan, people, directives, documents or status changed.
     MeetingChanged {
         background: Box<Background>,
@@ -80,6 +89,8 @@ pub struct Progress {
     pub stage: String,
     pub step: usize,
     pub total: usize,
+    /// How much of this step is done, where that is known. Such a step can be cancelled.
+    pub percent: Option<u8>,
 }
 
 /// An event with its place in the order of all events.
@@ -101,6 +112,9 @@ pub struct Snapshot {
     pub agents: CrewActivity,
     pub jobs: Vec<(Id, Progress)>,
     pub fit: Option<Progress>,
+    pub playback: Option<Playback>,
+    /// What went wrong when the library was opened, and was dealt with.
+    pub recovery: Option<Error>,
 }
 
 impl Snapshot {
@@ -126,6 +140,7 @@ impl Snapshot {
                 self.jobs.retain(|(id, _)| id != meeting_id);
                 self.jobs.extend(progress.clone().map(|progress| (*meeting_id, progress)));
             }
+            Event::Playing { playback } => self.playback = *playback,
             Event::FitProgress { progress } => self.fit.clone_from(progress),
             Event::SettingsChanged { settings } => self.settings.clone_from(settings),
             Event::ModelsChanged { models } => self.models.clone_from(models),

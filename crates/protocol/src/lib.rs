@@ -9,6 +9,7 @@ mod event;
 mod fit;
 mod insight;
 mod knowledge;
+mod library;
 mod meeting;
 mod model;
 mod settings;
@@ -25,6 +26,7 @@ pub use event::*;
 pub use fit::*;
 pub use insight::*;
 pub use knowledge::*;
+pub use library::*;
 pub use meeting::*;
 pub use model::*;
 pub use settings::*;
@@ -66,6 +68,11 @@ pub fn byte_size(bytes: u64) -> String {
         1_000_000..1_000_000_000 => format!("{} MB", bytes / 1_000_000),
         _ => format!("{:.1} GB", bytes as f64 / 1e9),
     }
+}
+
+/// Chinese, Japanese and Thai, which put no spaces between words.
+pub fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ff66}'..='\u{ff9f}')
 }
 
 /// `1 line`, `2 lines`.

@@ -117,6 +117,8 @@ pub struct MeetingPlan {
     pub title: String,
     pub meeting_type: MeetingType,
     pub context: String,
+    /// The name of the group that it is filed in, if any.
+    pub group: String,
     /// Agents switched on or off for this meeting alone.
     pub overrides: BTreeMap<Agent, bool>,
 }
@@ -133,6 +135,7 @@ pub struct Meeting {
     pub interrupted: bool,
     /// Recorded audio that no speech model has heard yet.
     pub untranscribed_seconds: f64,
+    pub has_audio: bool,
     pub wrap_up: WrapUp,
     pub enhancement: Enhancement,
 }
@@ -141,6 +144,7 @@ impl Meeting {
     pub fn has_work_left(&self) -> bool {
         self.status == MeetingStatus::Recording
             || self.untranscribed_seconds > 0.0
+            || self.wrap_up.import.is_some()
             || self.wrap_up.find_speakers
             || !self.wrap_up.pending.is_empty()
     }
@@ -166,6 +170,12 @@ impl Stage {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WrapUp {
+    /// The recording came from a file, and was not made by Sotto.
+    pub imported: bool,
+    /// The file whose audio is still to be taken in.
+    pub import: Option<std::path::PathBuf>,
+    /// What the user should know about how it was imported.
+    pub warning: Option<String>,
     /// The speakers are still to be told apart over the whole recording.
     pub find_speakers: bool,
     pub pending: Vec<Stage>,
@@ -219,6 +229,10 @@ pub struct Background {
     pub speakers: Vec<Speaker>,
     pub directives: Vec<Directive>,
     pub documents: Vec<Document>,
+    pub notes: Vec<Note>,
+    /// The user's names and jargon. They belong to no one meeting, so they are never exported.
+    #[serde(skip)]
+    pub glossary: Vec<String>,
 }
 
 /// Everything stored about one meeting.

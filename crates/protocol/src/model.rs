@@ -86,6 +86,8 @@ pub struct LocalModel {
     pub standard: bool,
     /// Calls, captions and transcripts work without it.
     pub optional: bool,
+    /// It is one of the two that tell speakers apart.
+    pub labels_speakers: bool,
     #[serde(flatten)]
     pub state: InstallState,
 }

@@ -23,6 +23,14 @@ pub struct Settings {
     pub transcription_model: String,
     /// Captions update less often, at about half the processor time.
     pub economy_captions: bool,
+    /// Names and jargon, one to a line.
+    pub glossary: String,
+    /// Where each finished meeting is also written as Markdown, if anywhere.
+    pub markdown_folder: String,
+    /// Recordings are deleted after this many days. Zero is never.
+    pub audio_retention_days: u32,
+    /// `sotto mcp` may answer although Privacy First is on.
+    pub mcp_allowed: bool,
     /// The GGUF file that Sotto serves itself, if any.
     pub managed_model: String,
     /// The model behind Ask and chat.
@@ -46,6 +54,10 @@ impl Default for Settings {
             language: DETECT_LANGUAGE.into(),
             transcription_model: AUTOMATIC.into(),
             economy_captions: false,
+            glossary: String::new(),
+            markdown_folder: String::new(),
+            audio_retention_days: 0,
+            mcp_allowed: false,
             managed_model: String::new(),
             ask_model: String::new(),
             summary_model: String::new(),

@@ -1,10 +1,11 @@
 //! Chooses the model for each utterance, and makes sure that speech does not come out blank.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use sotto_protocol::{Error, ErrorCode, Result, SAMPLE_RATE, seconds_of};
 
-use crate::parakeet::Reading;
+use crate::parakeet::{Reading, Term};
 use crate::whisper::Hearing;
 use crate::{Parakeet, Utterance, Whisper};
 
@@ -42,6 +43,9 @@ pub struct Recognizer {
     pinned: bool,
     /// Parakeet has read this track fluently, so a mere guess at another language is not followed.
     parakeet_understood: bool,
+    glossary: Vec<String>,
+    /// The glossary as Parakeet takes it, made when first needed.
+    terms: OnceCell<Vec<Term>>,
 }
 
 impl Recognizer {
@@ -50,7 +54,20 @@ impl Recognizer {
             language: language.map(str::to_owned),
             pinned: language.is_some(),
             parakeet_understood: false,
+            glossary: Vec::new(),
+            terms: OnceCell::new(),
         }
+    }
+
+    /// Names and jargon to prefer where the sound allows them.
+    pub fn set_glossary(&mut self, glossary: Vec<String>) {
+        if self.glossary != glossary {
+            (self.glossary, self.terms) = (glossary, OnceCell::new());
+        }
+    }
+
+    fn terms(&self, parakeet: &Parakeet) -> &[Term] {
+        self.terms.get_or_init(|| parakeet.prepare_terms(&self.glossary))
     }
 
     /// The language as set, or as last heard beyond doubt.
@@ -84,7 +101,7 @@ impl Recognizer {
                     Error::new(ErrorCode::SetupRequired, "Parakeet does not cover this language.");
                 return Err(error.remedy("Install Whisper."));
             }
-            return insist(parakeet, utterance).map(|reading| reading.words);
+            return insist(parakeet, utterance, self.terms(parakeet)).map(|reading| reading.words);
         };
         // The likelier model goes first, and the other is asked only if it is in doubt.
         let mut hearing = foreign.then(|| whisper.hear(&utterance.samples)).transpose()?;
@@ -93,9 +110,9 @@ impl Recognizer {
             self.pinned || (probability >= SURE && self.language() == Some(&guess))
         };
         if let Some((hearing, language)) = hearing.take_if(still_foreign).zip(self.language()) {
-            return hearing.transcribe(language, utterance.clear);
+            return hearing.transcribe(language, utterance.clear, &self.glossary);
         }
-        let reading = insist(parakeet, utterance)?;
+        let reading = insist(parakeet, utterance, self.terms(parakeet))?;
         // Whisper takes some accents for Welsh or Malay, so it cannot overrule a fluent reading.
         if self.trusts(&reading, utterance) && (!foreign || utterance.speech.len() >= LONG_ENOUGH) {
             self.language.take_if(|_| foreign);
@@ -106,16 +123,16 @@ impl Recognizer {
         let (language, text) =
             (self.settle_language(hearing.language(), utterance), &reading.words.text);
         if !Parakeet::covers(&language) {
-            return hearing.transcribe(&language, utterance.clear);
+            return hearing.transcribe(&language, utterance.clear, &self.glossary);
         }
         // Whisper invents words for a cough, so it only gets a blank that is too long for one.
         let lost = text.is_empty() && utterance.speech.len() >= SAMPLE_RATE;
         if lost || in_wrong_alphabet(text, &language) {
-            return hearing.transcribe(&language, utterance.clear);
+            return hearing.transcribe(&language, utterance.clear, &self.glossary);
         }
         // A doubtful sound counts as words only if both models hear some.
         let confirmed =
-            utterance.clear || says_something(&hearing.transcribe(&language, false)?.text);
+            utterance.clear || says_something(&hearing.transcribe(&language, false, &[])?.text);
         Ok(if confirmed { reading.words } else { Words::default() })
     }
 
@@ -133,7 +150,7 @@ impl Recognizer {
     fn by_whisper(&mut self, whisper: &Whisper, utterance: &Utterance) -> Result<Words> {
         let hearing = whisper.hear(&utterance.samples)?;
         let language = self.settle_language(hearing.language(), utterance);
-        hearing.transcribe(&language, utterance.clear)
+        hearing.transcribe(&language, utterance.clear, &self.glossary)
     }
 
     /// The language to use for an utterance. A word or two is too little to change it on.
@@ -157,13 +174,14 @@ impl Recognizer {
 }
 
 /// Parakeet now and then gives nothing for clear speech; with silence around it, it usually does.
-fn insist(parakeet: &Parakeet, utterance: &Utterance) -> Result<Reading> {
-    let reading = parakeet.transcribe(&utterance.samples)?;
+fn insist(parakeet: &Parakeet, utterance: &Utterance, terms: &[Term]) -> Result<Reading> {
+    let reading = parakeet.transcribe(&utterance.samples, terms)?;
     if !reading.words.text.is_empty() || !utterance.clear {
         return Ok(reading);
     }
     let silence = [0.0; SAMPLE_RATE / 2];
-    let mut padded = parakeet.transcribe(&[&silence, &utterance.samples[..], &silence].concat())?;
+    let mut padded =
+        parakeet.transcribe(&[&silence, &utterance.samples[..], &silence].concat(), terms)?;
     padded.words.starts.iter_mut().for_each(|start| *start = start.saturating_sub(silence.len()));
     Ok(padded)
 }

@@ -1,4 +1,4 @@
-//! A meeting's people, directives and documents.
+//! A meeting's people, notes, directives and documents.
 
 use sotto_protocol::*;
 use sqlx::sqlite::SqliteRow;
@@ -51,6 +51,14 @@ impl Store {
             })
         };
 
+        let note = |row: SqliteRow| {
+            Ok(Note {
+                id: row.try_get("id")?,
+                seconds: row.try_get("seconds")?,
+                text: row.try_get("text")?,
+            })
+        };
+        let notes = query("SELECT * FROM notes WHERE meeting_id = ? ORDER BY seconds, id");
         let directives = query("SELECT * FROM directives WHERE meeting_id = ? ORDER BY id");
         let documents = query("SELECT * FROM documents WHERE meeting_id = ? ORDER BY id");
         Ok(Background {
@@ -58,7 +66,32 @@ impl Store {
             speakers: speakers(&self.pool, id).await?,
             directives: directives.bind(id).try_map(directive).fetch_all(&self.pool).await?,
             documents: documents.bind(id).try_map(document).fetch_all(&self.pool).await?,
+            notes: notes.bind(id).try_map(note).fetch_all(&self.pool).await?,
+            glossary: self.settings().await?.glossary.lines().map(str::to_owned).collect(),
         })
+    }
+
+    /// Empty text removes the note. A note that is saved again keeps its time.
+    pub async fn save_note(&self, meeting_id: Id, note: &Note) -> Result<Id> {
+        let mut transaction = self.write().await?;
+        let save = query_scalar("INSERT INTO notes VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET text = excluded.text
+             WHERE meeting_id = excluded.meeting_id RETURNING id");
+        let id = save
+            .bind(key(note.id))
+            .bind(meeting_id)
+            .bind(note.seconds)
+            .bind(&note.text)
+            .fetch_optional(&mut *transaction)
+            .await?;
+        let id = id.ok_or_else(|| Error::not_found("such note"))?;
+        query("DELETE FROM notes WHERE id = ? AND text = ''")
+            .bind(id)
+            .execute(&mut *transaction)
+            .await?;
+        crate::search::index_passage(&mut transaction, meeting_id, HitKind::Note, id, &note.text)
+            .await?;
+        transaction.commit().await?;
+        Ok(id)
     }
 
     pub async fn save_directive(&self, meeting_id: Id, directive: &Directive) -> Result<()> {

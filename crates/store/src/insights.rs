@@ -1,8 +1,9 @@
-use sotto_protocol::{Id, Insight};
+use sotto_protocol::{HitKind, Id, Insight};
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
 use sqlx::{Row, SqliteExecutor, query};
 
+use crate::search::index_passage;
 use crate::{Result, Store, json, key};
 
 /// An insight that was added or changed.
@@ -17,6 +18,21 @@ async fn select(database: impl SqliteExecutor<'_>, meeting_id: Id) -> Result<Vec
     };
     let select = query("SELECT * FROM insights WHERE meeting_id = ? ORDER BY id").bind(meeting_id);
     Ok(select.try_map(insight).fetch_all(database).await?)
+}
+
+fn searchable(card: &Insight) -> String {
+    let parts = [
+        &card.text,
+        &card.rationale,
+        &card.response_now,
+        &card.answer_summary,
+        &card.offering_match,
+    ];
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty() && !card.dismissed)
+        .map(|part| format!("{part}\n"))
+        .collect()
 }
 
 impl Store {
@@ -46,6 +62,16 @@ impl Store {
                 let save = save.bind(key(after.id)).bind(meeting_id).bind(Json(&after));
                 after.id = save.execute(&mut *transaction).await?.last_insert_rowid();
                 after.meeting_id = meeting_id;
+                if before.as_ref().is_none_or(|before| searchable(before) != searchable(&after)) {
+                    index_passage(
+                        &mut transaction,
+                        meeting_id,
+                        HitKind::Insight,
+                        after.id,
+                        &searchable(&after),
+                    )
+                    .await?;
+                }
                 revisions.push(Revision { before, after });
             }
         }

@@ -1,11 +1,14 @@
 //! The database. This is the only crate with SQL.
 
 mod background;
+mod backup;
 mod correction;
 mod insights;
 mod knowledge;
 mod meetings;
+mod search;
 mod settings;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -37,6 +40,16 @@ impl From<sqlx::Error> for StoreError {
         Self(match database {
             Some(cause) if cause.is_foreign_key_violation() => {
                 Error::not_found("such meeting or source")
+            }
+            // SQLITE_CORRUPT and SQLITE_NOTADB, whatever their extended codes.
+            Some(cause)
+                if cause
+                    .code()
+                    .and_then(|code| code.parse::<u32>().ok())
+                    .is_some_and(|code| matches!(code & 0xff, 11 | 26)) =>
+            {
+                Error::new(ErrorCode::Damaged, "The library's database is damaged.")
+                    .remedy("`sotto doctor --repair` falls back on its latest automatic backup.")
             }
             _ => {
                 let cause =
@@ -84,6 +97,7 @@ impl Store {
                 let message = "This library was written by a newer version of Sotto.";
                 Err(Error::new(ErrorCode::Storage, message).remedy("Update Sotto to open it."))
             }
+            Err(MigrateError::Execute(cause)) => Err(StoreError::from(cause).into()),
             other => {
                 other.context(ErrorCode::Storage, "The library could not be brought up to date")
             }

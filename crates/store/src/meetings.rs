@@ -1,9 +1,14 @@
+use std::collections::HashMap;
+
 use sotto_protocol::*;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
-use sqlx::{Row, query};
+use sqlx::{Row, SqliteConnection, query};
 
-use crate::{Result, Store, json, named};
+use crate::background::save_speaker;
+use crate::search::index_passage;
+use crate::transcript::save_line;
+use crate::{Result, Store, Transcript, json, key, named};
 
 macro_rules! select_meetings {
     ($rest:literal) => {
@@ -18,7 +23,7 @@ macro_rules! select_meetings {
 }
 
 fn meeting(row: SqliteRow) -> sqlx::Result<Meeting> {
-    let unheard = row.try_get::<Option<i64>, _>("unheard")?.unwrap_or(0).max(0);
+    let unheard = row.try_get::<Option<i64>, _>("unheard")?;
     Ok(Meeting {
         id: row.try_get("id")?,
         plan: json(&row, "plan_json")?,
@@ -26,13 +31,60 @@ fn meeting(row: SqliteRow) -> sqlx::Result<Meeting> {
         started_at: row.try_get("started_at")?,
         seconds: row.try_get("seconds")?,
         interrupted: row.try_get("interrupted")?,
-        untranscribed_seconds: seconds_of(unheard as usize),
+        untranscribed_seconds: seconds_of(unheard.unwrap_or(0).max(0) as usize),
+        has_audio: unheard.is_some(),
         wrap_up: json(&row, "wrap_up_json")?,
         enhancement: json(&row, "enhancement_json")?,
     })
 }
 
+/// With id zero, it gets a new one.
+async fn insert(database: &mut SqliteConnection, meeting: &Meeting) -> Result<Id> {
+    let insert = query("INSERT INTO meetings VALUES (?, ?, ?, ?, ?, 0, ?, '{}')")
+        .bind(key(meeting.id))
+        .bind(Json(&meeting.plan))
+        .bind(meeting.status.key());
+    let id = insert
+        .bind(meeting.started_at)
+        .bind(meeting.seconds)
+        .bind(Json(&meeting.wrap_up))
+        .execute(&mut *database)
+        .await?
+        .last_insert_rowid();
+    query("INSERT INTO syntheses (meeting_id) VALUES (?)").bind(id).execute(&mut *database).await?;
+    index_passage(database, id, HitKind::Title, 0, &meeting.plan.title).await.map(|()| id)
+}
+
+/// A track that the meeting has already keeps its speaker.
+async fn add_track(
+    database: &mut SqliteConnection,
+    id: Id,
+    speaker: &Speaker,
+    language: &str,
+) -> Result<()> {
+    let track = speaker.track.map(Track::key);
+    let known = query("UPDATE tracks SET language = ? WHERE meeting_id = ? AND track = ?")
+        .bind(language)
+        .bind(id)
+        .bind(track);
+    if known.execute(&mut *database).await?.rows_affected() == 0 {
+        let speaker_id = save_speaker(database, id, speaker).await?;
+        let add = query("INSERT INTO tracks VALUES (?, ?, ?, ?, ?, 0)")
+            .bind(id)
+            .bind(track)
+            .bind(language)
+            .bind(speaker_id)
+            .bind(!speaker.named);
+        add.execute(database).await?;
+    }
+    Ok(())
+}
+
 impl Store {
+    pub async fn newest_meeting(&self) -> Result<Option<Id>> {
+        Ok(sqlx::query_scalar("SELECT max(id) FROM meetings").fetch_one(&self.pool).await?)
+    }
+
     /// Every meeting, newest first.
     pub async fn meetings(&self) -> Result<Vec<Meeting>> {
         let all = query(select_meetings!("ORDER BY started_at DESC, id DESC"));
@@ -47,27 +99,91 @@ impl Store {
             .ok_or_else(|| Error::not_found(format!("meeting {id}")))?)
     }
 
-    pub async fn plan_meeting(&self, plan: &MeetingPlan, now: Timestamp) -> Result<Id> {
+    pub async fn plan_meeting(&self, plan: &MeetingPlan, started_at: Timestamp) -> Result<Id> {
         let mut transaction = self.write().await?;
-        let insert =
-            query("INSERT INTO meetings (plan_json, status, started_at) VALUES (?, 'planned', ?)");
-        let id =
-            insert.bind(Json(plan)).bind(now).execute(&mut *transaction).await?.last_insert_rowid();
-        query("INSERT INTO syntheses (meeting_id) VALUES (?)")
-            .bind(id)
-            .execute(&mut *transaction)
-            .await?;
+        let id = insert(
+            &mut transaction,
+            &Meeting { plan: plan.clone(), started_at, ..Meeting::default() },
+        )
+        .await?;
         transaction.commit().await?;
         Ok(id)
     }
 
-    pub async fn set_plan(&self, id: Id, plan: &MeetingPlan) -> Result<()> {
-        let update = query("UPDATE meetings SET plan_json = ? WHERE id = ?");
-        update.bind(Json(plan)).bind(id).execute(&self.pool).await?;
+    /// Plans a meeting under this very id, unless there is one.
+    pub async fn reserve_meeting(&self, id: Id, plan: &MeetingPlan) -> Result<()> {
+        if self.meeting(id).await.is_err() {
+            insert(
+                &mut *self.pool.acquire().await?,
+                &Meeting { id, plan: plan.clone(), ..Meeting::default() },
+            )
+            .await?;
+        }
         Ok(())
     }
 
-    /// Turns a planned meeting into one being recorded, with a track for each speaker given. A track
+    /// A meeting of one track, whose audio is still to come.
+    pub async fn add_import(
+        &self,
+        meeting: &Meeting,
+        speaker: &Speaker,
+        language: &str,
+    ) -> Result<Id> {
+        let mut transaction = self.write().await?;
+        let id = insert(
+            &mut transaction,
+            &Meeting { id: 0, status: MeetingStatus::Completed, ..meeting.clone() },
+        )
+        .await?;
+        add_track(&mut transaction, id, speaker, language).await?;
+        transaction.commit().await?;
+        Ok(id)
+    }
+
+    /// A finished meeting without audio. Gives its id, and the new ids of its speakers and lines.
+    pub async fn add_meeting(
+        &self,
+        meeting: &Meeting,
+        transcript: Transcript,
+    ) -> Result<(Id, HashMap<Id, Id>, HashMap<Id, Id>)> {
+        let mut transaction = self.write().await?;
+        let id = insert(
+            &mut transaction,
+            &Meeting { id: 0, status: MeetingStatus::Completed, ..meeting.clone() },
+        )
+        .await?;
+        let (mut speaker_ids, mut line_ids) = (HashMap::new(), HashMap::new());
+        for speaker in transcript.speakers {
+            let saved = save_speaker(
+                &mut transaction,
+                id,
+                &Speaker { id: 0, absorbed: Vec::new(), ..speaker },
+            )
+            .await?;
+            speaker_ids
+                .extend(speaker.absorbed.into_iter().chain([speaker.id]).map(|old| (old, saved)));
+        }
+        for mut line in transcript.lines {
+            let old = std::mem::take(&mut line.entry.id);
+            line.entry.speaker_id = speaker_ids.get(&line.entry.speaker_id).copied().unwrap_or(0);
+            line_ids.insert(old, save_line(&mut transaction, id, &line).await?);
+        }
+        transaction.commit().await?;
+        Ok((id, speaker_ids, line_ids))
+    }
+
+    pub async fn set_plan(&self, id: Id, plan: &MeetingPlan) -> Result<()> {
+        let mut transaction = self.write().await?;
+        query("UPDATE meetings SET plan_json = ? WHERE id = ?")
+            .bind(Json(plan))
+            .bind(id)
+            .execute(&mut *transaction)
+            .await?;
+        index_passage(&mut transaction, id, HitKind::Title, 0, &plan.title).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Turns a planned or ended meeting into one being recorded, with a track for each speaker given. A track
     /// whose speaker has no name yet is shared.
     pub async fn begin_recording(
         &self,
@@ -78,7 +194,8 @@ impl Store {
     ) -> Result<()> {
         let mut transaction = self.write().await?;
         let begin = query(
-            "UPDATE meetings SET status = 'recording', started_at = ? WHERE id = ? AND status = 'planned'",
+            "UPDATE meetings SET status = 'recording', started_at = iif(status = 'planned', ?, started_at)
+             WHERE id = ? AND status != 'recording'",
         );
         if begin.bind(now).bind(id).execute(&mut *transaction).await?.rows_affected() == 0 {
             return Err(
@@ -86,16 +203,7 @@ impl Store {
             );
         }
         for speaker in speakers {
-            let speaker_id = crate::background::save_speaker(&mut transaction, id, speaker).await?;
-            let track = query("INSERT INTO tracks VALUES (?, ?, ?, ?, ?, 0)");
-            track
-                .bind(id)
-                .bind(speaker.track.map(Track::key))
-                .bind(language)
-                .bind(speaker_id)
-                .bind(!speaker.named)
-                .execute(&mut *transaction)
-                .await?;
+            add_track(&mut transaction, id, speaker, language).await?;
         }
         transaction.commit().await?;
         Ok(())
@@ -110,7 +218,9 @@ impl Store {
     ) -> Result<()> {
         let mut transaction = self.write().await?;
         for track in Track::BOTH {
-            let update = query("UPDATE tracks SET samples = ? WHERE meeting_id = ? AND track = ?");
+            let update = query(
+                "UPDATE tracks SET samples = max(samples, ?) WHERE meeting_id = ? AND track = ?",
+            );
             update
                 .bind(samples[track] as i64)
                 .bind(id)
@@ -118,7 +228,7 @@ impl Store {
                 .execute(&mut *transaction)
                 .await?;
         }
-        query("UPDATE meetings SET status = 'completed', seconds = ?, interrupted = ?, wrap_up_json = ? WHERE id = ?")
+        query("UPDATE meetings SET status = 'completed', seconds = max(seconds, ?), interrupted = ?, wrap_up_json = ? WHERE id = ?")
             .bind(seconds_of(samples.mic.max(samples.system)))
             .bind(interrupted)
             .bind(Json(wrap_up))
@@ -170,8 +280,37 @@ impl Store {
     }
 
     pub async fn set_briefing(&self, id: Id, briefing: &Briefing) -> Result<()> {
-        let update = query("UPDATE syntheses SET briefing_json = ? WHERE meeting_id = ?");
-        update.bind(Json(briefing)).bind(id).execute(&self.pool).await?;
+        let mut transaction = self.write().await?;
+        query("UPDATE syntheses SET briefing_json = ? WHERE meeting_id = ?")
+            .bind(Json(briefing))
+            .bind(id)
+            .execute(&mut *transaction)
+            .await?;
+        let text: String = briefing
+            .sections
+            .values()
+            .flatten()
+            .map(|point| format!("{}. {}\n", point.title, point.summary))
+            .collect();
+        index_passage(&mut transaction, id, HitKind::Briefing, 0, &text).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// The path and hash of the Markdown copy last written.
+    pub async fn mirrored(&self, id: Id) -> Result<Option<(String, String)>> {
+        Ok(sqlx::query_as("SELECT path, sha256 FROM mirrored WHERE meeting_id = ?")
+            .bind(id)
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    pub async fn set_mirrored(&self, id: Id, path: &str, sha256: &str) -> Result<()> {
+        query("INSERT OR REPLACE INTO mirrored VALUES (?, ?, ?)")
+            .bind(id)
+            .bind(path)
+            .bind(sha256)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 }

@@ -88,9 +88,11 @@ pub(crate) async fn save_line(
     line: &Line,
 ) -> Result<Id> {
     let Line { entry, word_offsets, edited, placed } = line;
-    query("DELETE FROM entries WHERE id = ?").bind(entry.id).execute(&mut *database).await?;
+    if entry.id != 0 {
+        query("DELETE FROM entries WHERE id = ?").bind(entry.id).execute(&mut *database).await?;
+    }
     let save =
-        query_scalar("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id")
+        query_scalar("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id")
             .bind(key(entry.id))
             .bind(meeting_id)
             .bind(entry.speaker_id)
@@ -100,7 +102,8 @@ pub(crate) async fn save_line(
             .bind(&entry.text)
             .bind(Json(word_offsets))
             .bind(edited)
-            .bind(placed);
+            .bind(placed)
+            .bind(crate::terms::indexed(&entry.text));
     Ok(save.fetch_one(database).await?)
 }
 
@@ -172,6 +175,44 @@ impl Store {
         }
         transaction.commit().await?;
         Ok(saved)
+    }
+
+    pub async fn mark_all_heard(&self, meeting_id: Id) -> Result<()> {
+        self.end_of_earlier_part(meeting_id, PerTrack::default()).await
+    }
+
+    /// Marks the tracks as heard to their ends, after lengthening them to `samples`.
+    pub async fn end_of_earlier_part(
+        &self,
+        meeting_id: Id,
+        samples: PerTrack<usize>,
+    ) -> Result<()> {
+        let mut transaction = self.write().await?;
+        let lengthen = query(
+            "UPDATE tracks SET samples = max(samples, iif(track = 'mic', ?, ?)) WHERE meeting_id = ?",
+        );
+        lengthen
+            .bind(samples.mic as i64)
+            .bind(samples.system as i64)
+            .bind(meeting_id)
+            .execute(&mut *transaction)
+            .await?;
+        for statement in [
+            "DELETE FROM heard WHERE meeting_id = ?",
+            "INSERT INTO heard SELECT meeting_id, track, 0, samples FROM tracks WHERE meeting_id = ?",
+        ] {
+            query(statement).bind(meeting_id).execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// For a meeting whose recording has been deleted.
+    pub async fn forget_tracks(&self, meeting_id: Id) -> Result<()> {
+        query("DELETE FROM tracks WHERE meeting_id = ?")
+            .bind(meeting_id)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
     }
 
     /// During a call these are only the gaps that live transcription has already passed.

@@ -1,10 +1,14 @@
 //! A meeting whose call is over.
 
 use super::briefing::BriefingTab;
+use super::export::ExportButton;
 use super::feed::InsightFeed;
+use super::notes::{NoteComposer, Notes};
 use super::plan::PlanEditor;
+use super::player::Player;
 use super::speakers::{EnhanceOffer, SpeakersTab};
 use super::transcript::Transcript;
+use super::transcript_tools::TranscriptTools;
 use super::{DeleteButton, Title};
 use crate::chat::ChatPane;
 use crate::prelude::*;
@@ -16,6 +20,7 @@ use crate::usage::UsageReport;
 enum Tab {
     Briefing,
     Transcript,
+    Notes,
     Insights,
     Speakers,
     Chat,
@@ -32,6 +37,11 @@ pub fn AfterCall() -> impl IntoView {
             tab.set(Tab::Transcript);
         }
     });
+    Effect::new(move || match app.open.wanted.get() {
+        Some(HitKind::Note) => tab.set(Tab::Notes),
+        Some(HitKind::Insight) => tab.set(Tab::Insights),
+        _ => {}
+    });
     let meeting = Memo::new(move |_| app.open.background.read().meeting.clone());
     let facts = move || {
         meeting.with(|meeting| {
@@ -44,7 +54,7 @@ pub fn AfterCall() -> impl IntoView {
             )
         })
     };
-    let tabs = [Tab::Briefing, Tab::Transcript, Tab::Insights, Tab::Speakers, Tab::Chat, Tab::Details, Tab::Usage].map(|each| view! {
+    let tabs = [Tab::Briefing, Tab::Transcript, Tab::Notes, Tab::Insights, Tab::Speakers, Tab::Chat, Tab::Details, Tab::Usage].map(|each| view! {
         <Choice class="tab" label=format!("{each:?}") chosen=Signal::derive(move || tab.get() == each) on:click=move |_| tab.set(each) />
     });
     let analyze = move |_| {
@@ -56,7 +66,8 @@ pub fn AfterCall() -> impl IntoView {
     let content = move || {
         match shown.get() {
         Tab::Briefing => view! { <BriefingTab /> }.into_any(),
-        Tab::Transcript => view! { <Transcript /> }.into_any(),
+        Tab::Transcript => view! { <TranscriptTools /><Transcript /> }.into_any(),
+        Tab::Notes => view! { <Notes /><NoteComposer /> }.into_any(),
         Tab::Insights => view! {
             <InsightFeed />
             <div class="row end toolbar"><Button icon=icon::LuSparkles label="Analyze" attr:disabled=move || app.job(id).is_some() on:click=analyze /></div>
@@ -69,18 +80,19 @@ pub fn AfterCall() -> impl IntoView {
     }
     };
     let progress = move || {
-        app.job(id).map(|Progress { stage, step, total }| {
-            let text = if total > 1 { format!("{stage} ({step} of {total})") } else { stage };
-            view! { <Working text /> }
-        })
+        app.job(id).map(|Progress { stage, step, total, percent }| {
+let text = match percent { Some(percent) => format!("{stage}, {percent}%"), None if total > 1 => format!("{stage} ({step} of {total})"), None => stage };
+view! { <Working text />{percent.map(|_| view! { <Button kind="small" label="Cancel" on:click=move |_| app.run(CancelJob { meeting_id: id }) /> })} }
+})
     };
     view! {
-        <header class="bar plain"><Title /><span class="facts">{facts}</span><DeleteButton /></header>
+        <header class="bar plain"><Title /><span class="facts">{facts}</span><ExportButton /><DeleteButton /></header>
         <nav class="tabs" aria-label="Parts of the meeting">{tabs}<span class="grow"></span>{progress}</nav>
         <div class="after">
             <div class="notices">{move || app.job(id).is_none().then(|| leftovers(meeting.get()))}<EnhanceOffer /></div>
             {content}
         </div>
+        <Show when=move || meeting.with(|meeting| meeting.has_audio && meeting.wrap_up.import.is_none()) && app.call.read().is_none()><Player /></Show>
     }
 }
 
@@ -118,6 +130,10 @@ fn leftovers(meeting: Meeting) -> impl IntoView {
             })
         });
     (
+        meeting
+            .wrap_up
+            .warning
+            .map(|warning| view! { <Problem error=notice(warning, "") calm=true /> }),
         untranscribed,
         state.map(|error| view! { <Problem error calm=true /> }),
         failed.map(|error| view! { <Problem error /> }),

@@ -3,12 +3,11 @@
 use super::Title;
 use super::activity::Activity;
 use super::cards::SignalPanel;
+use super::command_bar::CommandBar;
 use super::feed::InsightFeed;
 use super::plan::{PlanEditor, TypePicker};
 use super::transcript::Transcript;
-use crate::ipc;
 use crate::prelude::*;
-use crate::settings::AskModelPicker;
 
 #[component]
 pub fn CallScreen() -> impl IntoView {
@@ -74,45 +73,5 @@ pub fn CallScreen() -> impl IntoView {
         <Show when=move || editing.get()>
             <Dialog title="About this meeting" wide=true on_close=move || editing.set(false)><PlanEditor /></Dialog>
         </Show>
-    }
-}
-
-#[component]
-fn CommandBar() -> impl IntoView {
-    let (app, draft, waiting, directing) =
-        (app(), RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(false));
-    let send = move || {
-        let (meeting_id, text, is_directive) =
-            (app.open.id(), draft.get_untracked(), directing.get_untracked());
-        waiting.set(true);
-        spawn_local(async move {
-            let sent = match is_directive {
-                true => ipc::call(SaveDirective {
-                    meeting_id,
-                    directive: Directive { id: 0, text, active: true },
-                })
-                .await
-                .map(|()| app.tell("The agents will follow this from their next run.")),
-                false => ipc::call(Ask { meeting_id, question: text }).await.map(drop),
-            };
-            match sent {
-                Ok(()) => drop(draft.try_set(String::new())),
-                Err(error) => app.complain(&error),
-            }
-            waiting.try_set(false);
-        });
-    };
-    let placeholder = Signal::derive(move || {
-        if directing.get() { "Tell the agents what to watch for" } else { "Ask about this call" }
-            .to_owned()
-    });
-    view! {
-        <Composer draft waiting placeholder on_send=send>
-            <Show when=move || !directing.get()><AskModelPicker /></Show>
-            <span class="segmented" role="group" aria-label="Mode">
-                <Choice class="chip" label="Chat" chosen=Signal::derive(move || !directing.get()) on:click=move |_| directing.set(false) />
-                <Choice class="chip" label="Directive" chosen=directing on:click=move |_| directing.set(true) />
-            </span>
-        </Composer>
     }
 }

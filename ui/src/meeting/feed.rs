@@ -9,6 +9,7 @@ enum Filter {
     View(Feed),
     Type(String),
     Highlights,
+    Notes,
 }
 
 #[component]
@@ -21,7 +22,7 @@ pub fn InsightFeed(#[prop(optional)] live: bool) -> impl IntoView {
         let (view, item_type) = match filter {
             Filter::View(view) => (*view, None),
             Filter::Type(item_type) => (Feed::All, Some(item_type)),
-            Filter::Highlights => return Vec::new(),
+            Filter::Highlights | Filter::Notes => return Vec::new(),
         };
         view.select(&insights, &cited)
             .iter()
@@ -49,12 +50,17 @@ pub fn InsightFeed(#[prop(optional)] live: bool) -> impl IntoView {
             .map(Filter::Type)
             .chain(Feed::ALL[1..].iter().copied().map(Filter::View));
         let in_use = others.filter(|other| !cards(other).is_empty() || *other == *filter.read());
-        [Filter::View(Feed::All), Filter::Highlights].into_iter().chain(in_use).collect::<Vec<_>>()
+        [Filter::View(Feed::All), Filter::Highlights]
+            .into_iter()
+            .chain(live.then_some(Filter::Notes))
+            .chain(in_use)
+            .collect::<Vec<_>>()
     });
     let chip = move |chip: Filter| {
         let chip = StoredValue::new(chip);
         let label = Signal::derive(move || match &chip.get_value() {
             Filter::Highlights => format!("Highlights {}", open.highlights.read().len()),
+            Filter::Notes => format!("Notes {}", open.background.read().notes.len()),
             filter @ Filter::View(view) => {
                 format!("{} {}", type_label(view.key()), cards(filter).len())
             }
@@ -72,7 +78,9 @@ pub fn InsightFeed(#[prop(optional)] live: bool) -> impl IntoView {
     };
     view! {
         <div class="chips" role="group" aria-label="Filter insights"><For each=move || chips.get() key=Filter::clone children=chip /></div>
-        <Show when=move || *filter.read() != Filter::Highlights fallback=move || view! { <Highlights newest_first=live /> }>
+        <Show when=move || *filter.read() == Filter::Highlights><Highlights newest_first=live /></Show>
+        <Show when=move || *filter.read() == Filter::Notes><super::notes::Notes /></Show>
+        <Show when=move || !matches!(*filter.read(), Filter::Highlights | Filter::Notes)>
             <VirtualList class="cards" label="Insights" keys=ids row_height=150.0 row=|id| view! { <InsightCard id /> }.into_any()>
                 <Show when=move || ids.read().is_empty()><Empty icon=icon::LuSparkles title="No cards yet" text /></Show>
             </VirtualList>

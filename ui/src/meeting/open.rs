@@ -16,11 +16,19 @@ pub struct OpenMeeting {
     pub briefing: RwSignal<Option<Briefing>>,
     /// The entry that a quote was followed to.
     pub revealed: RwSignal<Option<Id>>,
+    /// The part of the meeting that a search hit was followed to.
+    pub wanted: RwSignal<Option<HitKind>>,
+
+    pub speed: RwSignal<f64>,
     /// Events that arrive while loading. Each is safe to apply twice.
     held: StoredValue<Option<Vec<Event>>>,
 }
 
 impl OpenMeeting {
+    pub fn new() -> Self {
+        Self { speed: RwSignal::new(1.0), ..Self::default() }
+    }
+
     pub fn id(self) -> Id {
         self.id.get_value()
     }
@@ -31,6 +39,7 @@ impl OpenMeeting {
             self.loaded.set(None);
         }
         self.revealed.set(None);
+        self.wanted.set(None);
         self.held.set_value(Some(Vec::new()));
         spawn_local(async move {
             let reply = ipc::call(GetMeeting { id }).await;
@@ -128,6 +137,35 @@ impl OpenMeeting {
 
     pub fn is_dismissed(self, id: Id) -> bool {
         self.insights.read().iter().any(|insight| insight.id == id && insight.dismissed)
+    }
+
+    pub fn can_play(self, app: App) -> bool {
+        self.background.read().meeting.has_audio && app.call.read().is_none()
+    }
+
+    pub fn play(self, app: App, from: f64) {
+        if untrack(|| self.can_play(app)) {
+            app.run(Play {
+                meeting_id: self.id(),
+                from: from - 0.15,
+                speed: self.speed.get_untracked(),
+            });
+        }
+    }
+
+    pub fn playing_at(self, app: App) -> Option<f64> {
+        app.playback.get().filter(|now| now.meeting_id == self.id()).map(|now| now.seconds)
+    }
+
+    /// The moment that a new note belongs to: now in a call, or what is playing, or the end.
+    pub fn present(self, app: App) -> f64 {
+        let live = app
+            .call
+            .read()
+            .as_ref()
+            .is_some_and(|call| call.meeting_id == self.id())
+            .then(|| app.seconds.get() as f64);
+        live.or(self.playing_at(app)).unwrap_or(self.background.read().meeting.seconds)
     }
 
     /// Scrolls the transcript to an entry and marks it.

@@ -3,7 +3,7 @@ use crate::prelude::*;
 
 /// A person's name, role and side, saved on each change. `children` end the row.
 #[component]
-pub fn PersonFields(id: Id, children: Children) -> impl IntoView {
+pub fn PersonFields(id: Id, #[prop(optional)] children: Option<Children>) -> impl IntoView {
     let app = app();
     let saved = Memo::new(move |_| app.open.speaker(id));
     let change = move |change: &dyn Fn(&mut Speaker)| {
@@ -25,7 +25,7 @@ pub fn PersonFields(id: Id, children: Children) -> impl IntoView {
             <TextField label="Name" value=Signal::derive(move || saved.get().name) on_change=move |name: String| change(&|speaker| speaker.name.clone_from(&name)) />
             <TextField label="Role" placeholder="Role" value=Signal::derive(move || saved.get().role) on_change=move |role: String| change(&|speaker| speaker.role.clone_from(&role)) />
             <Select label="Side" options=sides value=Signal::derive(move || saved.read().side.to_string()) on_change=move |side: String| change(&|speaker| speaker.side = side.parse().unwrap_or_default()) />
-            {children()}
+            {children.map(|children| children())}
         </div>
     }
 }

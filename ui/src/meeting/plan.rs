@@ -29,6 +29,10 @@ pub fn PlanEditor() -> impl IntoView {
     view! {
         <section class="panel">
             <Setting name="Meeting type" hint="Sets what the agents watch for. Sales and delivery meetings also match your offerings."><TypePicker /></Setting>
+            <Setting name="Group" hint="Meetings with the same group can be listed and searched together.">
+                <TextField label="Group" placeholder="None" attr:list="groups" value=Signal::derive(move || background.read().meeting.plan.group.clone()) on_change=move |group| edit(app, |plan| plan.group = group) />
+                <datalist id="groups">{move || app.groups().into_iter().map(|group| view! { <option value=group></option> }).collect_view()}</datalist>
+            </Setting>
             <div class="stack">
                 <b>"Context"</b>
                 <TextField label="Context" rows=3 placeholder="Who they are, what you want from this meeting, what happened last time" value=context on_change=move |text| edit(app, |plan| plan.context = text) />

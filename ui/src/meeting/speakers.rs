@@ -36,13 +36,17 @@ pub fn SpeakersTab() -> impl IntoView {
         app.local_models
             .read()
             .iter()
-            .filter(|model| model.optional && model.state == InstallState::Installed)
+            .filter(|model| model.labels_speakers && model.state == InstallState::Installed)
             .count()
             >= 2
     };
     let counts = (1..=12).map(|count| (count.to_string(), counted(count, "speaker")));
-    let counts: Vec<_> =
-        [(String::new(), "Work out how many".to_owned())].into_iter().chain(counts).collect();
+    let counts = Signal::stored(
+        [(String::new(), "Work out how many".to_owned())]
+            .into_iter()
+            .chain(counts)
+            .collect::<Vec<_>>(),
+    );
     let find = move |_| {
         correct(app, FindSpeakers { meeting_id, count: count.get_untracked().parse().ok() }, |()| {
             "The speakers were told apart again.".into()
@@ -58,7 +62,7 @@ pub fn SpeakersTab() -> impl IntoView {
                     </Setting>
                 }>
                     <Setting name="Listen again" hint="Tells the voices apart anew. Your names and corrections stay. In a call, count only the other side.">
-                        <Select label="Number of speakers" options=counts.clone() value=count on_change=move |chosen| count.set(chosen) />
+                        <Select label="Number of speakers" options=counts value=count on_change=move |chosen| count.set(chosen) />
                         <Button icon=icon::LuUsers label="Find speakers" attr:disabled=move || app.job(meeting_id).is_some() on:click=find />
                     </Setting>
                 </Show>

@@ -9,6 +9,19 @@ pub fn Transcript(#[prop(optional)] live: bool) -> impl IntoView {
     let ids =
         Memo::new(move |_| open.entries.read().iter().map(|entry| entry.id).collect::<Vec<_>>());
     let correcting = RwSignal::new(None);
+    // The view keeps to the line that is playing, or else to the one that a quote led to.
+    let playing = Memo::new(move |_| {
+        open.playing_at(app).and_then(|now| {
+            open.entries.with(|all| {
+                all[..all.partition_point(|entry| entry.start <= now + 0.2)]
+                    .last()
+                    .map(|entry| entry.id)
+            })
+        })
+    });
+    let in_view = RwSignal::new(None);
+    Effect::new(move || playing.get().into_iter().for_each(|id| in_view.set(Some(id))));
+    Effect::new(move || open.revealed.get().into_iter().for_each(|id| in_view.set(Some(id))));
     let line = move |id| {
         open.entry(id)
             .map(|first_seen| view! { <TranscriptLine first_seen correcting /> })
@@ -49,7 +62,7 @@ pub fn Transcript(#[prop(optional)] live: bool) -> impl IntoView {
         false => ("No transcript", "No speech has been transcribed in this meeting."),
     };
     view! {
-        <VirtualList class="transcript" label="Transcript" keys=ids row_height=72.0 row=line follow=live tail=caption_length reveal=open.revealed>
+        <VirtualList class="transcript" label="Transcript" keys=ids row_height=72.0 row=line follow=live tail=caption_length reveal=in_view>
             {Track::BOTH.map(caption)}
             <Show when=move || ids.read().is_empty() && caption_length.get() == 0><Empty icon=icon::LuAudioLines title text /></Show>
         </VirtualList>
@@ -60,11 +73,16 @@ pub fn Transcript(#[prop(optional)] live: bool) -> impl IntoView {
 /// Words from the transcript, which lead back to their line.
 #[component]
 pub fn Quote(entry_id: Id, words: String) -> impl IntoView {
-    let open = app().open;
+    let app = app();
+    let open = app.open;
+    let follow = move |_| {
+        open.reveal(entry_id);
+        open.entry(entry_id).into_iter().for_each(|entry| open.play(app, entry.start));
+    };
     let source = open.entry(entry_id).map(|entry| {
         move || format!("{}, {}", open.speaker(entry.speaker_id).name, clock(entry.start))
     });
-    view! { <button class="quote" title="Show in the transcript" on:click=move |_| open.reveal(entry_id)><q dir="auto">{words}</q><small>{source}</small></button> }
+    view! { <button class="quote" title="Show in the transcript" on:click=follow><q dir="auto">{words}</q><small>{source}</small></button> }
 }
 
 #[component]

@@ -38,6 +38,7 @@ pub fn AudioPage() -> impl IntoView {
                 <SettingModelPicker label="Transcription model" key="transcription_model" capability=Capability::BatchAudio read=|settings| &settings.transcription_model />
             </Setting>
         </div>
+        <super::glossary::Glossary />
         <LocalModelList standard_only=false />
         <super::voices::RememberedVoices />
     }

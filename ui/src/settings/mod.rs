@@ -1,11 +1,13 @@
 mod agents;
 mod audio;
 mod connections;
+mod glossary;
 mod knowledge;
 mod lenses;
 mod local_models;
 mod model_picker;
 mod privacy;
+mod storage;
 mod theme;
 mod voices;
 
@@ -27,16 +29,18 @@ pub enum Page {
     Fit,
     Knowledge,
     Privacy,
+    Storage,
     Usage,
 }
 
-const PAGES: [(Page, &str); 7] = [
+const PAGES: [(Page, &str); 8] = [
     (Page::Audio, "Audio and transcription"),
     (Page::Agents, "Agents"),
     (Page::Connections, "Connections"),
     (Page::Fit, "Local Fit"),
     (Page::Knowledge, "Knowledge"),
     (Page::Privacy, "Privacy First"),
+    (Page::Storage, "Storage"),
     (Page::Usage, "Usage"),
 ];
 
@@ -51,6 +55,7 @@ pub fn SettingsScreen(page: Page) -> impl IntoView {
         Page::Fit => view! { <crate::fit::FitWizard /> }.into_any(),
         Page::Knowledge => view! { <knowledge::KnowledgePage /> }.into_any(),
         Page::Privacy => view! { <privacy::PrivacyPage /> }.into_any(),
+        Page::Storage => view! { <storage::StoragePage /> }.into_any(),
         Page::Usage => view! { <UsageReport meeting_id=None /> }.into_any(),
     };
     view! {

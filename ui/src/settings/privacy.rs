@@ -52,6 +52,9 @@ pub fn PrivacyPage() -> impl IntoView {
             <Setting name="Privacy First" hint="While it is on, no audio or meeting text leaves this machine and your own network. It takes effect at once, even in a call.">
                 <Switch label="Privacy First" on on_change=switch />
             </Setting>
+            <Setting name="Allow MCP" hint="Lets programs that use Sotto's MCP server read your meetings, although Privacy First is on. Sotto cannot see where they send them.">
+                <Switch label="Allow MCP" on=Signal::derive(move || app.settings.read().mcp_allowed) on_change=move |on: bool| app.set("mcp_allowed", on) />
+            </Setting>
         </div>
         <h2 class="eyebrow">"What keeps working while it is on"</h2>
         <div class="panel"><LocalOptions /></div>

@@ -131,7 +131,7 @@ pub fn Composer(
     waiting: RwSignal<bool>,
     #[prop(into)] placeholder: Signal<String>,
     #[prop(into)] on_send: Callback<()>,
-    children: Children,
+    #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let idle = move || waiting.get() || draft.read().trim().is_empty();
     let submit = move |event: leptos::ev::SubmitEvent| {
@@ -143,7 +143,7 @@ pub fn Composer(
     view! {
         <form class="composer" on:submit=submit>
             <input type="text" aria-label=placeholder placeholder=placeholder maxlength="2000" readonly=waiting bind:value=draft />
-            {children()}
+            {children.map(|children| children())}
             <button class="icon-button send" aria-label="Send" disabled=idle>
                 <Show when=move || waiting.get() fallback=|| view! { <Icon icon=icon::LuArrowUp /> }><span class="spinner"></span></Show>
             </button>

@@ -23,10 +23,18 @@ impl<T> Copy for Remote<T> {}
 impl<T: Clone + Send + Sync + 'static> Remote<T> {
     pub fn new<R: Request<Reply = T> + 'static>(request: impl Fn() -> R + 'static) -> Self {
         let remote = Self { reply: RwSignal::new(None), version: Trigger::new() };
+        let latest = StoredValue::new(0_u64);
         Effect::new(move || {
             remote.version.track();
-            let request = request();
-            spawn_local(async move { drop(remote.reply.try_set(Some(ipc::call(request).await))) });
+            let (request, own) = (request(), latest.get_value() + 1);
+            latest.set_value(own);
+            spawn_local(async move {
+                let reply = ipc::call(request).await;
+                // Replies may overtake each other, and only the latest request's counts.
+                if latest.try_get_value() == Some(own) {
+                    remote.reply.try_set(Some(reply));
+                }
+            });
         });
         remote
     }
@@ -40,7 +48,9 @@ impl<T: Clone + Send + Sync + 'static> Remote<T> {
     }
 
     pub fn reload(self) {
-        self.version.notify();
+        if !self.version.is_disposed() {
+            self.version.notify();
+        }
     }
 
     /// Sends a command that changes what this holds, and then asks again.

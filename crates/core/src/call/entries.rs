@@ -111,8 +111,10 @@ async fn fill_in(
 ) {
     while requests.recv().await.is_some() && !requests.is_closed() {
         tokio::time::sleep(FLUSHED_AFTER).await;
-        if let Err(error) =
-            scribe.core.catch_up(scribe.meeting_id, &model_id, scribe.crew.clone()).await
+        if let Err(error) = scribe
+            .core
+            .catch_up(scribe.meeting_id, &model_id, scribe.crew.clone(), |_| Ok(()))
+            .await
         {
             status.notice(Concern::Transcription, Some(reassure(error)));
         }

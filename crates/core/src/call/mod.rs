@@ -31,8 +31,8 @@ use status::Status;
 use tokio::sync::{broadcast::error::RecvError, oneshot, watch};
 
 use crate::Core;
+use crate::finishing::TRANSCRIBING;
 use crate::host::Errand;
-use crate::jobs::TRANSCRIBING;
 use crate::paths::Claim;
 use crate::speech::Scribe;
 
@@ -89,6 +89,7 @@ impl Core {
                 .remedy("End it first."));
         }
         *slot = Slot::Free;
+        self.handle(StopPlayback {}).await?;
         let (model_id, language) =
             self.speech_choices(options.transcription_model, options.language).await?;
         let settings = self.store.settings().await?;
@@ -116,10 +117,12 @@ impl Core {
             .switched_off(Agent::AudioGateway, &plan)
             .is_none()
             .then(|| configs[Agent::AudioGateway].model_id.clone());
-        let crew = Arc::new(Crew::new(self.errand(id), configs, Vec::new(), 0));
+        let earlier = self.store.entries(id).await?;
+        let analyst_read = earlier.iter().map(|entry| entry.id).max().unwrap_or(0);
+        let crew = Arc::new(Crew::new(self.errand(id), configs, earlier, analyst_read));
         let scribe = Scribe::new(self, id, Some(crew.clone())).await?;
         self.announce_meeting(id).await?;
-        let status = Status::open(self.clone(), id, &language);
+        let status = Status::open(self.clone(), id, &language, seconds_of(recorders.1));
 
         let (to_entries, entry_thread, catching_up) =
             entries::start(scribe, status.clone(), &model_id, &language);
@@ -163,13 +166,22 @@ impl Core {
         sources: &PerTrack<Source>,
         settings: &Settings,
         language: &str,
-    ) -> Result<(Claim, Recorders)> {
-        let planned = self.store.meeting(id).await?.status == MeetingStatus::Planned;
-        let claim =
-            self.paths.claim(id)?.filter(|_| planned).ok_or_else(|| {
-                Error::invalid(format!("Meeting {id} has already been recorded."))
-            })?;
-        let recorders = recorder::create(&self.paths, id, sources)?;
+    ) -> Result<(Claim, (Recorders, usize))> {
+        let (meeting, claim) = (self.store.meeting(id).await?, self.paths.claim_now(id)?);
+        let position = match meeting.status {
+            MeetingStatus::Planned => 0,
+            _ if meeting.has_work_left() => {
+                return Err(Error::new(
+                    ErrorCode::Busy,
+                    "This meeting's earlier part is not finished yet.",
+                )
+                .remedy("Let Sotto transcribe it first, or start a new meeting."));
+            }
+            _ => sotto_audio::Recorder::resume_position(samples_in(meeting.seconds)),
+        };
+        let (paths, wanted) = (self.paths.clone(), sources.clone());
+        let recorders =
+            crate::blocking(move || recorder::create(&paths, id, &wanted, position)).await?;
 
         let speakers: Vec<_> = Track::BOTH
             .into_iter()
@@ -177,7 +189,15 @@ impl Core {
             .map(|track| crate::speakers::first_speaker(track, settings))
             .collect();
         self.store.begin_recording(id, &speakers, language, crate::now()).await?;
-        Ok((claim, recorders))
+        if position > 0 {
+            self.store
+                .end_of_earlier_part(
+                    id,
+                    PerTrack::from_fn(|track| recorders[track].as_ref().map_or(0, |_| position)),
+                )
+                .await?;
+        }
+        Ok((claim, (recorders, position)))
     }
 
     async fn with_call<T>(&self, act: impl FnOnce(&LiveCall) -> T) -> Result<T> {
@@ -268,8 +288,8 @@ impl Running {
         let wrap_up = WrapUp {
             find_speakers: true,
             pending,
-            done: Vec::new(),
             analyst_read: self.crew.analyst_read(),
+            ..WrapUp::default()
         };
         store.end_recording(id, samples, false, &wrap_up).await?;
         self.core.announce_meeting(id).await

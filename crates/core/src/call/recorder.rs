@@ -13,19 +13,23 @@ use crate::{Core, Paths};
 
 pub(super) type Recorders = PerTrack<Option<Recorder>>;
 
-pub(super) fn create(paths: &Paths, id: Id, sources: &PerTrack<Source>) -> Result<Recorders> {
+/// `position` is where the call begins in the recording: zero, unless it continues a meeting.
+pub(super) fn create(
+    paths: &Paths,
+    id: Id,
+    sources: &PerTrack<Source>,
+    position: usize,
+) -> Result<Recorders> {
     PerTrack::try_from_fn(|track| {
-        // A start that failed half way may have left a file with only its header.
-        let _ = std::fs::remove_file(paths.recording(id, track));
         (sources[track] != Source::None)
-            .then(|| Recorder::create(&paths.recording(id, track)))
+            .then(|| Recorder::resume(&paths.recording(id, track), position))
             .transpose()
     })
 }
 
 /// `ended` is told each track's length once its file is closed.
 pub(super) fn sink(
-    mut recorders: Recorders,
+    (mut recorders, position): (Recorders, usize),
     status: Arc<Status>,
     listener: SyncSender<Block>,
     mut aloud: Option<Loudspeaker>,
@@ -34,7 +38,8 @@ pub(super) fn sink(
     let (mut meter, mut lengths, mut outlets) =
         (Meter::default(), PerTrack::default(), Some((listener, ended)));
     move |event| match event {
-        CaptureEvent::Audio(block) => {
+        CaptureEvent::Audio(mut block) => {
+            block.start += position;
             for track in Track::BOTH {
                 let Some(recorder) = &mut recorders[track] else { continue };
                 lengths[track] = block.end();

@@ -47,7 +47,7 @@ impl Captions {
 }
 
 impl Status {
-    pub fn open(core: Core, meeting_id: Id, language: &str) -> Arc<Self> {
+    pub fn open(core: Core, meeting_id: Id, language: &str, from_seconds: f64) -> Arc<Self> {
         let call = Call { meeting_id, ..Call::default() };
         core.events.emit(Event::CallChanged { call: Some(call.clone()) });
         let languages = PerTrack::from_fn(|_| chosen_language(language).map(str::to_owned));
@@ -55,7 +55,7 @@ impl Status {
             core,
             meeting_id,
             languages: languages.into(),
-            shown: Shown { call, ..Shown::default() }.into(),
+            shown: Shown { call, sign_of_life: from_seconds, ..Shown::default() }.into(),
         })
     }
 

@@ -60,6 +60,7 @@ impl Handle<RunChecks> for Core {
             )
             .remedy("Run `sotto doctor --repair`.")),
         };
+        let result = self.check_database().await.and(result);
         checks.push(Check { name: "Library".into(), result });
         Ok(checks)
     }

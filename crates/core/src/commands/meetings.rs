@@ -14,7 +14,12 @@ fn checked(plan: MeetingPlan) -> Result<MeetingPlan> {
     if title.is_empty() {
         title = jiff::ZonedDateTime::now().strftime("Meeting on %-d %B, %H:%M").to_string();
     }
-    Ok(MeetingPlan { title, context: typed("The context", &plan.context, 0..=8000)?, ..plan })
+    Ok(MeetingPlan {
+        title,
+        group: typed("A group's name", &plan.group, 0..=100)?,
+        context: typed("The context", &plan.context, 0..=8000)?,
+        ..plan
+    })
 }
 
 /// `id` is that of the item being saved, which needs no more room if it exists already.
@@ -63,19 +68,6 @@ impl Handle<EditMeeting> for Core {
     async fn handle(&self, EditMeeting { id, plan }: EditMeeting) -> Result<()> {
         self.store.set_plan(id, &checked(plan)?).await?;
         self.announce_meeting(id).await
-    }
-}
-
-impl Handle<DeleteMeeting> for Core {
-    async fn handle(&self, DeleteMeeting { id }: DeleteMeeting) -> Result<()> {
-        self.store.meeting(id).await?;
-        let _claim = self.paths.claim_now(id)?;
-        // The audio goes first: a row without audio can be deleted again, audio without a row cannot.
-        std::fs::remove_dir_all(self.paths.meeting(id))
-            .context(ErrorCode::Storage, "The recording could not be deleted")?;
-        self.store.delete_meeting(id).await?;
-        self.events.emit(Event::MeetingDeleted { meeting_id: id });
-        Ok(())
     }
 }
 

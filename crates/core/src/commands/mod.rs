@@ -3,6 +3,7 @@
 mod advice;
 mod connections;
 mod doctor;
+mod edits;
 mod enhance;
 mod knowledge;
 mod meetings;

@@ -37,6 +37,16 @@ fn gguf_path(typed: &str) -> Result<String> {
         .ok_or_else(|| Error::invalid(format!("{typed} is not a GGUF model.")))
 }
 
+fn folder_path(typed: &str) -> Result<String> {
+    let folder = std::path::absolute(typed)
+        .ok()
+        .filter(|path| path.is_dir())
+        .map(|path| path.display().to_string());
+    folder
+        .or(typed.is_empty().then(String::new))
+        .ok_or_else(|| Error::invalid(format!("{typed} is not a folder.")))
+}
+
 fn unknown(key: &str) -> Error {
     Error::invalid(format!("There is no setting called \"{key}\"."))
         .remedy("`sotto config get` lists them.")
@@ -130,12 +140,14 @@ impl Handle<SetSetting> for Core {
         let model = |capability| self.check_model(value, capability).map(|()| json!(value));
         let stored = match key.as_str() {
             "silence_minutes" => whole_number(&key, value, 1440)?.into(),
-            "privacy_first" | "first_run_done" | "shared_microphone" | "economy_captions" => {
-                switch(&key, value)?.into()
-            }
+            "privacy_first" | "first_run_done" | "shared_microphone" | "economy_captions"
+            | "mcp_allowed" => switch(&key, value)?.into(),
             "language" | "briefing_language" => parse_language(value)?.into(),
             "user_name" => typed("Your name", value, 1..=100)?.into(),
             "microphone" | "system_audio" => typed("A device's name", value, 1..=500)?.into(),
+            "audio_retention_days" => whole_number(&key, value, 36_500)?.into(),
+            "glossary" => super::edits::glossary(value.split(['\n', '\r', ',', ';']))?.into(),
+            "markdown_folder" => folder_path(value)?.into(),
             "managed_model" => gguf_path(value)?.into(),
             "transcription_model" => model(Capability::BatchAudio)?,
             "ask_model" | "summary_model" => model(Capability::Text)?,

@@ -8,9 +8,10 @@ use sotto_protocol::{Context, Error, ErrorCode, Result};
 
 use super::{LARGEST_PART, ZIP, decode, name_of, read};
 
-pub(crate) fn read_document(path: &Path) -> Result<String> {
+/// With its lines as they are.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
     let (name, bytes) = (name_of(path), read(path)?);
-    let text = if bytes.starts_with(b"%PDF") {
+    Ok(if bytes.starts_with(b"%PDF") {
         let extracted =
             std::panic::catch_unwind(|| pdf_extract::extract_text_from_mem(&bytes).ok());
         extracted
@@ -24,7 +25,12 @@ pub(crate) fn read_document(path: &Path) -> Result<String> {
         let binary =
             || Error::invalid(format!("{name} is not a PDF, DOCX, Markdown or text file."));
         Some(decode(&bytes)).filter(|text| !text.contains('\0')).ok_or_else(binary)?
-    };
+    })
+}
+
+/// Without empty lines.
+pub(crate) fn read_document(path: &Path) -> Result<String> {
+    let (name, text) = (name_of(path), read_text(path)?);
     let lines: Vec<_> =
         text.lines().map(str::trim_end).filter(|line| !line.trim().is_empty()).collect();
     if lines.is_empty() {
@@ -47,9 +53,8 @@ fn docx(bytes: &[u8]) -> Result<String, Box<dyn std::error::Error>> {
             Event::GeneralRef(entity) if in_text => {
                 text += &quick_xml::escape::unescape(&format!("&{};", &*entity))?
             }
-            Event::Empty(tag) if matches!(tag.local_name().as_ref(), "tab" | "br") => {
-                text.push(' ')
-            }
+            Event::Empty(tag) if tag.local_name().as_ref() == "tab" => text.push(' '),
+            Event::Empty(tag) if tag.local_name().as_ref() == "br" => text.push('\n'),
             Event::End(tag) => {
                 in_text = false;
                 text.extend((tag.local_name().as_ref() == "p").then_some('\n'));

@@ -5,9 +5,9 @@ mod spreadsheet;
 
 use std::path::Path;
 
-pub(crate) use document::read_document;
+pub(crate) use document::{read_document, read_text};
 use sotto_protocol::{Context, Error, ErrorCode, Result};
-pub(crate) use spreadsheet::read_records;
+pub(crate) use spreadsheet::{read_records, read_terms};
 
 const LARGEST_FILE: u64 = 50_000_000;
 /// The most that one part of a DOCX or XLSX may unpack to.
@@ -18,6 +18,15 @@ const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 
 pub(crate) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+}
+
+/// Whether a file that begins like this is text or an Office or PDF file, as opposed to sound.
+pub(crate) fn is_document(opening: &[u8]) -> bool {
+    let is_binary = |letter: char| {
+        letter.is_ascii_control() && !letter.is_ascii_whitespace() && letter != '\x1a'
+    };
+    [ZIP, COMPOUND_FILE, b"%PDF"].iter().any(|start| opening.starts_with(start))
+        || !decode(opening).contains(is_binary)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

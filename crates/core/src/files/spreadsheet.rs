@@ -34,14 +34,48 @@ struct Header {
     columns: [Option<usize>; 9],
 }
 
-pub(crate) fn read_records(path: &Path) -> Result<Vec<KnowledgeRecord>> {
-    let (name, bytes) = (name_of(path), read(path)?);
-    let tables = match bytes.starts_with(ZIP) {
-        true => sheets(&bytes)
-            .context(ErrorCode::Invalid, format!("{name} is not a readable XLSX workbook"))?,
-        // The separator is whichever one yields the best header.
-        false => delimited(&decode(&bytes)),
+/// A workbook's sheets, or a text's rows as each likely separator would cut them.
+fn tables(path: &Path) -> Result<Vec<Table>> {
+    match read(path)? {
+        bytes if bytes.starts_with(ZIP) => sheets(&bytes).context(
+            ErrorCode::Invalid,
+            format!("{} is not a readable XLSX workbook", name_of(path)),
+        ),
+        bytes => Ok(delimited(&decode(&bytes))),
+    }
+}
+
+/// The column headed "Term" or the like; without one, every cell of a plain list.
+pub(crate) fn read_terms(path: &Path) -> Result<Vec<String>> {
+    let is_heading = |cell: &String| {
+        ["term", "terms", "word", "words", "name", "names", "phrase", "glossary"]
+            .contains(&cell.trim().to_lowercase().as_str())
     };
+    let heading = |table: &Table| {
+        table
+            .iter()
+            .take(HEADER_WITHIN)
+            .enumerate()
+            .rev()
+            .find_map(|(row, cells)| Some((row, cells.iter().position(is_heading)?)))
+    };
+    let tables = tables(path)?;
+    let best = tables
+        .iter()
+        .rev()
+        .max_by_key(|table| (heading(table).is_some(), table.iter().map(Vec::len).sum::<usize>()));
+    let table = best.ok_or_else(|| Error::invalid(format!("{} has no terms.", name_of(path))))?;
+    Ok(match heading(table) {
+        Some((row, column)) => {
+            table[row + 1..].iter().filter_map(|cells| cells.get(column).cloned()).collect()
+        }
+        None => table.iter().flatten().filter(|cell| !cell.starts_with("sep=")).cloned().collect(),
+    })
+}
+
+pub(crate) fn read_records(path: &Path) -> Result<Vec<KnowledgeRecord>> {
+    let (name, tables) = (name_of(path), tables(path)?);
+    // The separator is whichever one yields the best header.
     let headed = tables.iter().rev().filter_map(|table| Some((header(table)?, table)));
     let (header, table) = headed
         .max_by_key(|(header, _)| header.columns.iter().flatten().count())

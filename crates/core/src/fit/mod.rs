@@ -43,7 +43,7 @@ impl Core {
     }
 
     fn show_fit_progress(&self, stage: String, step: usize, total: usize) {
-        let progress = Some(Progress { stage, step, total });
+        let progress = Some(Progress { stage, step, total, percent: None });
         if self.events.read(|now| now.fit != progress) {
             self.events.emit(Event::FitProgress { progress });
         }

@@ -68,6 +68,7 @@ impl Handle<ListVoices> for Core {
 
 impl Handle<ForgetVoice> for Core {
     async fn handle(&self, ForgetVoice { id }: ForgetVoice) -> Result<()> {
+        self.erase_from_backups(|backup| async move { backup.forget_voice(id).await }).await?;
         Ok(self.store.forget_voice(id).await?)
     }
 }

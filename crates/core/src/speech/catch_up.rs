@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sotto_agents::Crew;
 
 use sotto_protocol::*;
-use sotto_speech::{Pace, VoiceListener};
+use sotto_speech::VoiceListener;
 use sotto_store::Gap;
 
 use super::{Heard, Scribe, TrackReader, Transcriber};
@@ -19,15 +19,21 @@ impl Core {
         meeting_id: Id,
         model_id: &str,
         crew: Option<Arc<Crew<Errand>>>,
+        gauge: impl Fn(f64) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let gaps = self.store.gaps(meeting_id).await?;
         let (scribe, model_id) = (Scribe::new(self, meeting_id, crew).await?, model_id.to_owned());
         blocking(move || {
             let mut transcribers = PerTrack::<Option<Transcriber>>::default();
+            let (all, mut done) = (gaps.iter().map(|gap| gap.span.len()).sum::<usize>(), 0);
+            let mut advance = |samples| {
+                done += samples;
+                gauge(done as f64 / all as f64)
+            };
             gaps.iter().try_for_each(|gap| {
                 let new =
                     || Transcriber::new(scribe.core.errand(meeting_id), &model_id, &gap.language);
-                fill(&scribe, transcribers[gap.track].get_or_insert_with(new), gap)
+                fill(&scribe, transcribers[gap.track].get_or_insert_with(new), gap, &mut advance)
             })
         })
         .await
@@ -38,16 +44,18 @@ fn fill(
     scribe: &Scribe,
     transcriber: &mut Transcriber,
     Gap { track, span, .. }: &Gap,
+    advance: &mut impl FnMut(usize) -> Result<()>,
 ) -> Result<()> {
     let core = &scribe.core;
-    // At the pace of a call, so that these lines interleave with the other side's like live ones.
-    let mut listener = VoiceListener::new(&core.models.runtime()?, Pace::Live, span.start)?;
+    let mut listener =
+        VoiceListener::new(&core.models.runtime()?, super::pace_for(&scribe.tracks), span.start)?;
     let mut saved_until = span.start;
     let mut save = |until: usize, utterance| {
         let span = std::mem::replace(&mut saved_until, until)..until;
         scribe.write_down(transcriber, &Heard { track: *track, span, utterance }, None)
     };
     for samples in TrackReader::open(&core.paths, scribe.meeting_id, *track, span.clone())? {
+        advance(samples.len())?;
         for utterance in listener.push(&samples)? {
             save(utterance.end(), Some(utterance))?;
         }

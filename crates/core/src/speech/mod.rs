@@ -1,5 +1,6 @@
 //! The on-device models, and turning audio into saved entries with whichever model is chosen.
 
+mod again;
 mod catch_up;
 mod file;
 mod install;
@@ -18,6 +19,11 @@ pub(crate) use track::TrackReader;
 pub(crate) use transcriber::Transcriber;
 
 use crate::Core;
+
+/// Two sides are cut as in a call, so that their lines interleave. One gains from longer context.
+fn pace_for(tracks: &[sotto_store::RecordedTrack]) -> sotto_speech::Pace {
+    if tracks.len() > 1 { sotto_speech::Pace::Live } else { sotto_speech::Pace::File }
+}
 
 impl Core {
     /// Loads the models that a call will use, so that its first words need not wait for them.

@@ -88,6 +88,10 @@ impl LocalModels {
                 download_bytes: spec.files.iter().map(|file| file.bytes).sum(),
                 standard: spec.standard,
                 optional: spec.optional,
+                labels_speakers: matches!(
+                    Architecture::named(&spec.architecture),
+                    Some(Architecture::Turns | Architecture::Voiceprints)
+                ),
                 state: self.states.lock().get(&spec.id).cloned().unwrap_or(on_disk),
             }
         };

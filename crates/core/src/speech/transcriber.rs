@@ -67,6 +67,9 @@ impl Transcriber {
             }
         };
         let engines = core.models.engines(model_id)?;
+        self.recognizer.set_glossary(
+            core.events.read(|now| now.settings.glossary.lines().map(str::to_owned).collect()),
+        );
         self.recognizer.transcribe(&engines, utterance)
     }
 

@@ -1,26 +1,34 @@
 //! Greedy token-and-duration decoding: each step gives a token and how many frames to skip.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use parking_lot::Mutex;
 
 use sotto_protocol::Result;
 
-use super::MELS_PER_FRAME;
+use super::{MELS_PER_FRAME, Term};
 use crate::mel::HOP;
 use crate::runtime::{Network, floats, tensor};
 use crate::{Runtime, Words, best, log_probability, vocabulary};
 
 /// The width of encoded frames, predictions and LSTM state.
 pub(super) const JOINT_WIDTH: usize = 640;
-const BLANK: usize = 8192;
+pub(super) const BLANK: usize = 8192;
 const MOST_TOKENS_PER_FRAME: usize = 10;
 
 pub(super) struct Decoder {
     predictor: Mutex<Network>,
     joint: Mutex<Network>,
     /// Each token's text. One that starts a word starts with a space.
-    pieces: Vec<String>,
+    pub pieces: Vec<String>,
+    pub by_lower_case: HashMap<String, Vec<usize>>,
+}
+
+pub(super) struct Scores {
+    /// The last is for blank.
+    pub tokens: Vec<f32>,
+    duration: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +42,8 @@ pub(super) struct Token {
 #[derive(Clone)]
 pub(super) struct Hypothesis {
     pub tokens: Vec<Token>,
+    /// The text of glossary terms, whose tokens are numbered from [`BLANK`] on.
+    pub terms: Vec<String>,
     /// The next frame to look at.
     pub frame: usize,
     prediction: Vec<f32>,
@@ -45,56 +55,86 @@ impl Decoder {
         let text = |piece: String| {
             if piece.starts_with('<') { String::new() } else { piece.replace('▁', " ") }
         };
-        let pieces = vocabulary::pieces(folder, BLANK)?.into_iter().map(text).collect();
+        let pieces: Vec<String> =
+            vocabulary::pieces(folder, BLANK)?.into_iter().map(text).collect();
+        let mut by_lower_case = HashMap::<_, Vec<_>>::new();
+        pieces.iter().enumerate().for_each(|(id, piece)| {
+            by_lower_case.entry(piece.to_lowercase()).or_default().push(id)
+        });
         Ok(Self {
             predictor: runtime.open(&folder.join("predictor.onnx"))?.into(),
             joint: runtime.open(&folder.join("joint.onnx"))?.into(),
             pieces,
+            by_lower_case,
         })
     }
 
     pub fn start(&self) -> Result<Hypothesis> {
         let state = vec![0.0; 4 * JOINT_WIDTH];
-        let mut hypothesis =
-            Hypothesis { tokens: Vec::new(), frame: 0, prediction: Vec::new(), state };
+        let mut hypothesis = Hypothesis {
+            tokens: Vec::new(),
+            terms: Vec::new(),
+            frame: 0,
+            prediction: Vec::new(),
+            state,
+        };
         self.predict(&mut hypothesis, BLANK)?;
         Ok(hypothesis)
     }
 
     /// Carries `hypothesis` through `encoded`, whose first frame is frame number `first_frame`.
+    /// With `terms`, that must be zero.
     pub fn decode(
         &self,
         mut hypothesis: Hypothesis,
         encoded: &[f32],
         first_frame: usize,
+        terms: &[Term],
     ) -> Result<Hypothesis> {
-        let mut on_this_frame = 0;
         while let Some(frame) =
             encoded.chunks_exact(JOINT_WIDTH).nth(hypothesis.frame - first_frame)
         {
-            let sum: Vec<f32> =
-                frame.iter().zip(&hypothesis.prediction).map(|(a, b)| a + b).collect();
-            let outputs = self.joint.lock().run(&[tensor(&[1, JOINT_WIDTH], &sum)?])?;
-            let (tokens, durations) = floats(&outputs[0])?.split_at(BLANK + 1);
-            let (id, mut duration) = (best(tokens), best(durations));
-            if id != BLANK {
-                hypothesis.tokens.push(Token {
-                    id,
-                    frame: hypothesis.frame,
-                    log_probability: log_probability(tokens, id),
-                });
-                self.predict(&mut hypothesis, id)?;
+            let scores = self.score(&hypothesis, frame)?;
+            let id = best(&scores.tokens);
+            let opens_word = self.pieces.get(id).is_some_and(|piece| piece.starts_with(' '));
+            if opens_word
+                && let Some(spelt) = self.try_terms(terms, &hypothesis, &scores, encoded)?
+            {
+                hypothesis = spelt;
+                continue;
             }
-            on_this_frame += 1;
-            if id == BLANK || on_this_frame == MOST_TOKENS_PER_FRAME {
-                duration = duration.max(1);
-            }
-            if duration > 0 {
-                on_this_frame = 0;
-            }
-            hypothesis.frame += duration;
+            let crowded = hypothesis
+                .tokens
+                .iter()
+                .nth_back(MOST_TOKENS_PER_FRAME - 2)
+                .is_some_and(|token| token.frame == hypothesis.frame);
+            self.take(&mut hypothesis, id, &scores, crowded)?;
         }
         Ok(hypothesis)
+    }
+
+    pub fn score(&self, hypothesis: &Hypothesis, frame: &[f32]) -> Result<Scores> {
+        let sum: Vec<f32> = frame.iter().zip(&hypothesis.prediction).map(|(a, b)| a + b).collect();
+        let outputs = self.joint.lock().run(&[tensor(&[1, JOINT_WIDTH], &sum)?])?;
+        let (tokens, durations) = floats(&outputs[0])?.split_at(BLANK + 1);
+        Ok(Scores { tokens: tokens.to_vec(), duration: best(durations) })
+    }
+
+    /// Adds a token, or a blank, and moves on by its duration.
+    pub fn take(
+        &self,
+        hypothesis: &mut Hypothesis,
+        id: usize,
+        scores: &Scores,
+        must_advance: bool,
+    ) -> Result<()> {
+        if id != BLANK {
+            let log_probability = log_probability(&scores.tokens, best(&scores.tokens));
+            hypothesis.tokens.push(Token { id, frame: hypothesis.frame, log_probability });
+            self.predict(hypothesis, id)?;
+        }
+        hypothesis.frame += scores.duration.max(usize::from(id == BLANK || must_advance));
+        Ok(())
     }
 
     pub fn starts_word(&self, token: Token) -> bool {
@@ -104,7 +144,12 @@ impl Decoder {
     pub fn words(&self, hypothesis: &Hypothesis) -> Words {
         let (mut text, mut starts) = (String::new(), Vec::new());
         for token in &hypothesis.tokens {
-            for letter in self.pieces[token.id].chars() {
+            for letter in self
+                .pieces
+                .get(token.id)
+                .unwrap_or_else(|| &hypothesis.terms[token.id - BLANK])
+                .chars()
+            {
                 let between_words = text.is_empty() || text.ends_with(' ');
                 starts.extend(
                     (between_words && letter != ' ').then_some(token.frame * MELS_PER_FRAME * HOP),

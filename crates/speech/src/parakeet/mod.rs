@@ -2,6 +2,7 @@
 
 mod convert;
 mod decoder;
+mod glossary;
 mod stream;
 
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 pub(crate) use convert::convert;
 use decoder::Decoder;
+pub(crate) use glossary::Term;
 use ort::value::DynValue;
 use parking_lot::{Mutex, MutexGuard};
 use sotto_protocol::Result;
@@ -80,12 +82,17 @@ impl Parakeet {
         LANGUAGES.contains(&language)
     }
 
+    pub(crate) fn prepare_terms(&self, glossary: &[String]) -> Vec<Term> {
+        glossary.iter().map(|term| self.decoder.prepare_term(term)).collect()
+    }
+
     /// The text of up to 30 s of speech.
-    pub(crate) fn transcribe(&self, audio: &[f32]) -> Result<Reading> {
+    pub(crate) fn transcribe(&self, audio: &[f32], terms: &[Term]) -> Result<Reading> {
         let mel = self.log_mel(audio, 0..audio.len() / HOP);
         let frames = self.subsample(&mel, 0)?;
         let encoded = self.encode(&frames, &Cache::empty(), Purpose::Entry)?;
-        let heard = self.decoder.decode(self.decoder.start()?, floats(&encoded.frames)?, 0)?;
+        let heard =
+            self.decoder.decode(self.decoder.start()?, floats(&encoded.frames)?, 0, terms)?;
         let sum: f32 = heard.tokens.iter().map(|token| token.log_probability).sum();
         let (words, tokens) = (self.decoder.words(&heard), heard.tokens.len());
         Ok(Reading { words, tokens, mean_log_probability: sum / tokens.max(1) as f32 })

@@ -71,7 +71,7 @@ impl CaptionStream {
         let frames = model.subsample(&self.mel, frozen)?;
         let encoded = model.encode(&frames, &self.cache, Purpose::Caption)?;
         let encoded_frames = floats(&encoded.frames)?;
-        let shown = model.decoder.decode(self.settled.clone(), encoded_frames, frozen)?;
+        let shown = model.decoder.decode(self.settled.clone(), encoded_frames, frozen, &[])?;
 
         // Now and then the model drops the words that it read a moment ago, and has them again at
         // the next update. That update is not shown, and nothing of it is frozen.
@@ -88,7 +88,7 @@ impl CaptionStream {
         let count = if warm { self.frames_to_freeze(&shown, ripe) } else { 0 };
         if count > 0 {
             let frozen_part = &encoded_frames[..count * JOINT_WIDTH];
-            self.settled = model.decoder.decode(self.settled.clone(), frozen_part, frozen)?;
+            self.settled = model.decoder.decode(self.settled.clone(), frozen_part, frozen, &[])?;
             self.settled.frame = frozen + count;
             self.cache.extend(&encoded.additions, count, MEMORY)?;
         }

@@ -3,8 +3,9 @@
 mod convert;
 mod repetition;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::OnceLock;
 
 pub(crate) use convert::convert;
 use ort::value::DynValue;
@@ -22,6 +23,7 @@ const FULL_WINDOW: usize = 30 * SAMPLE_RATE;
 const PADDING: usize = 8 * SAMPLE_RATE;
 /// Below this mean log probability a text is heard again in a full window.
 const UNSURE: f32 = -1.0;
+const LONGEST_PROMPT: usize = 160;
 const PROBABLY_SILENT: f32 = 0.6;
 
 #[derive(Deserialize)]
@@ -60,6 +62,7 @@ pub struct Whisper {
     shape: Shape,
     vocabulary: Vocabulary,
     pieces: Vec<String>,
+    by_bytes: OnceLock<HashMap<Vec<u8>, usize>>,
 }
 
 /// An encoded utterance with the decoder just past the start token.
@@ -91,7 +94,35 @@ impl Whisper {
 
             pieces: vocabulary::pieces(folder, vocabulary.eos_token_id)?,
             vocabulary,
+            by_bytes: OnceLock::new(),
         })
+    }
+
+    /// As many terms as fit in a prompt, each in the longest pieces that spell it.
+    fn spell(&self, glossary: &[String]) -> Vec<usize> {
+        let by_bytes = self.by_bytes.get_or_init(|| {
+            self.pieces
+                .iter()
+                .map(|piece| vocabulary::spelt_bytes(piece).collect())
+                .zip(0..)
+                .collect()
+        });
+        let mut tokens = Vec::new();
+        for text in glossary.iter().map(|term| format!(" {term},")) {
+            let (mut rest, whole) = (text.as_bytes(), tokens.len());
+            while let Some((length, id)) = (1..=rest.len())
+                .rev()
+                .find_map(|length| Some((length, *by_bytes.get(&rest[..length])?)))
+            {
+                tokens.push(id);
+                rest = &rest[length..];
+            }
+            if tokens.len() > LONGEST_PROMPT {
+                tokens.truncate(whole);
+                break;
+            }
+        }
+        tokens
     }
 
     pub(crate) fn hear<'a>(&'a self, audio: &'a [f32]) -> Result<Hearing<'a>> {
@@ -130,14 +161,15 @@ impl Hearing<'_> {
     }
 
     /// Whisper finds words in any sound, so unless the voice was `clear` it must be sure of them.
-    pub fn transcribe(mut self, language: &str, clear: bool) -> Result<Words> {
-        let mut attempt = self.decode(language)?;
+    pub fn transcribe(mut self, language: &str, clear: bool, glossary: &[String]) -> Result<Words> {
+        // Given a doubtful sound, it would recite the glossary.
+        let mut attempt = self.decode(language, if clear { glossary } else { &[] })?;
         if (!attempt.ended || attempt.mean_log_probability < UNSURE)
             && self.window < FULL_WINDOW
             && clear
         {
             self = self.model.hear_within(self.audio, FULL_WINDOW)?;
-            attempt = self.decode(language)?;
+            attempt = self.decode(language, &[])?;
         }
         let no_speech = self.opening[self.model.vocabulary.no_timestamps_token_id - 1];
         let (silent, unsure) = (no_speech > PROBABLY_SILENT, attempt.mean_log_probability < UNSURE);
@@ -152,14 +184,22 @@ impl Hearing<'_> {
         Ok(String::from_utf8_lossy(&bytes).trim().replace(char::REPLACEMENT_CHARACTER, "").into())
     }
 
-    fn decode(&mut self, language: &str) -> Result<Attempt> {
+    fn decode(&mut self, language: &str, glossary: &[String]) -> Result<Attempt> {
         let vocabulary = &self.model.vocabulary;
         let language = vocabulary.lang_to_id.get(&format!("<|{language}|>"));
         let language = *language.ok_or_else(|| failed("it does not know that language"))?;
         let mut next =
             vec![language, vocabulary.task_to_id.transcribe, vocabulary.no_timestamps_token_id];
+        if !glossary.is_empty() {
+            // The glossary poses as the text that came before, so the decoder starts over.
+            let earlier = [vocabulary.no_timestamps_token_id - 2]
+                .into_iter()
+                .chain(self.model.spell(glossary));
+            next.splice(..0, earlier.chain([vocabulary.decoder_start_token_id]));
+            (self.past, self.position) = (Vec::new(), 0);
+        }
         // Generous even for scripts that take several tokens a letter; the model holds 448.
-        let most = (20 + 25 * seconds_of(self.audio.len()) as usize).min(440);
+        let most = (20 + 25 * seconds_of(self.audio.len()) as usize).min(444 - next.len());
         let (mut tokens, mut log_probability, mut ended) = (Vec::new(), 0.0, false);
         while tokens.len() < most {
             let mut scores = self.step(&next)?;

@@ -1,0 +1,166 @@
+//! Bringing recordings and transcripts into the library. A file is known by its content.
+
+mod audio;
+mod cues;
+mod dialogue;
+mod own_json;
+#[cfg(test)]
+mod tests;
+
+use std::io::Read;
+use std::path::Path;
+
+use sotto_audio::AudioFile;
+use sotto_protocol::*;
+use sotto_store::{Line, Transcript};
+
+use crate::files::{is_document, name_of, read_text};
+use crate::{Core, blocking};
+
+const LONGEST_SECONDS: f64 = 24.0 * 3600.0;
+const MOST_LINES: usize = 200_000;
+const MOST_SPEAKERS: usize = 500;
+const WORDS_A_SECOND: f64 = 2.5;
+
+/// One turn as a file gives it.
+#[derive(Debug, Default, PartialEq)]
+struct Said {
+    start: Option<f64>,
+    end: Option<f64>,
+    speaker: String,
+    text: String,
+}
+
+enum Contents {
+    Audio,
+    Meeting(Box<MeetingDetail>, Option<String>),
+}
+
+fn read(path: &Path) -> Result<Contents> {
+    let (name, mut opening) = (name_of(path), Vec::new());
+    let file = std::fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut opening));
+    file.context(ErrorCode::NotFound, format!("{} could not be read", path.display()))?;
+    if !is_document(&opening) {
+        let mut file = AudioFile::open(path)?;
+        file.read(SAMPLE_RATE, &mut Vec::new())?;
+        return audio::within_limit(&name, file.seconds().unwrap_or(0.0)).map(|()| Contents::Audio);
+    }
+    let text = read_text(path)?;
+    if text.trim_start().starts_with('{') {
+        return own_json::read(&name, &text).map(|detail| Contents::Meeting(detail, None));
+    }
+    let turns = parse(&text).map_err(|problem| Error::new(ErrorCode::Unreadable, format!("{name} {problem}.")).remedy("Sotto reads VTT, SRT, Teams transcripts, and text with a \"Name: words\" on each line."))?;
+    let guessed = turns
+        .iter()
+        .any(|turn| turn.start.is_none())
+        .then(|| format!("{name} gives no time for some lines, so those are estimated."));
+    Ok(Contents::Meeting(Box::new(into_meeting(turns)), guessed))
+}
+
+fn parse(text: &str) -> Result<Vec<Said>, String> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    let has_cues = lines.iter().any(|line| cues::timing(line).is_some())
+        || text.trim_start().starts_with("WEBVTT");
+    let mut turns = if has_cues { cues::read(&lines)? } else { dialogue::read(&lines)? };
+    turns
+        .iter_mut()
+        .for_each(|turn| turn.text = turn.text.split_whitespace().collect::<Vec<_>>().join(" "));
+    turns.retain(|turn| !turn.text.is_empty());
+    let speakers: std::collections::HashSet<_> =
+        turns.iter().map(|turn| turn.speaker.to_lowercase()).collect();
+    match turns.len() {
+        0 => Err("has nothing spoken in it".into()),
+        count if count > MOST_LINES || speakers.len() > MOST_SPEAKERS => {
+            Err(format!("is over the limit of {MOST_LINES} lines and {MOST_SPEAKERS} speakers"))
+        }
+        _ => Ok(turns),
+    }
+}
+
+fn into_meeting(turns: Vec<Said>) -> MeetingDetail {
+    let (mut detail, mut clock, mut ids) =
+        (MeetingDetail::default(), 0.0, std::collections::HashMap::new());
+    let next_starts: Vec<_> = turns.iter().skip(1).map(|turn| turn.start).chain([None]).collect();
+    for (Said { start, end, speaker, text }, next) in turns.into_iter().zip(next_starts) {
+        let speakers = &mut detail.background.speakers;
+        let id = *ids.entry(speaker.to_lowercase()).or_insert_with(|| {
+            let (id, named) = (speakers.len() as Id + 1, !speaker.is_empty());
+            speakers.push(Speaker {
+                id,
+                name: if named { speaker } else { "Speaker".into() },
+                named,
+                track: Some(Track::System),
+                ..Speaker::default()
+            });
+            id
+        });
+        let words = text
+            .split(' ')
+            .count()
+            .max(text.chars().filter(|letter| is_unspaced(*letter)).count() / 2);
+        let start = start.unwrap_or(clock);
+        clock = end
+            .unwrap_or(
+                (start + words as f64 / WORDS_A_SECOND)
+                    .min(next.filter(|next| *next > start).unwrap_or(f64::MAX)),
+            )
+            .max(start);
+        detail.entries.push(Line::new(Track::System, id, start..clock, text).entry);
+    }
+    detail
+}
+
+impl Handle<ImportFile> for Core {
+    async fn handle(&self, ImportFile { path }: ImportFile) -> Result<Id> {
+        let (path, reading) = (std::path::absolute(&path).unwrap_or(path.clone()), path);
+        let contents = blocking(move || read(&reading)).await?;
+        let title: String =
+            path.file_stem().unwrap_or_default().to_string_lossy().chars().take(200).collect();
+        let changed = std::fs::metadata(&path)
+            .and_then(|about| about.modified())
+            .ok()
+            .and_then(|time| jiff::Timestamp::try_from(time).ok());
+        let changed = changed.map_or(0, |time| time.as_millisecond());
+        let dated = if (1..crate::now()).contains(&changed) { changed } else { crate::now() };
+        match contents {
+            Contents::Audio => self.import_audio(path, title, dated).await,
+            Contents::Meeting(mut detail, warning) => {
+                let meeting = &mut detail.background.meeting;
+                if meeting.plan.title.is_empty() {
+                    (meeting.plan.title, meeting.started_at) = (title, dated);
+                }
+                meeting.wrap_up = WrapUp { warning, ..WrapUp::default() };
+                self.import_meeting(*detail).await
+            }
+        }
+    }
+}
+
+impl Core {
+    async fn import_meeting(&self, mut detail: MeetingDetail) -> Result<Id> {
+        let meeting = &mut detail.background.meeting;
+        meeting.seconds =
+            detail.entries.iter().map(|entry| entry.end).fold(meeting.seconds, f64::max);
+        let line = |entry: &Entry| Line {
+            entry: entry.clone(),
+            word_offsets: Vec::new(),
+            edited: false,
+            placed: false,
+        };
+        let transcript = Transcript {
+            speakers: detail.background.speakers.clone(),
+            lines: detail.entries.iter().map(line).collect(),
+        };
+        let (id, speaker_ids, entry_ids) =
+            self.store.add_meeting(&detail.background.meeting, transcript).await?;
+        if let Err(error) =
+            own_json::restore_the_rest(self, id, detail, &speaker_ids, &entry_ids).await
+        {
+            self.store.delete_meeting(id).await?;
+            return Err(error);
+        }
+        self.mirror(id).await;
+        self.announce_meeting(id).await.map(|()| id)
+    }
+}

@@ -1,0 +1,151 @@
+//! Automatic backups of the database, and falling back on one when it is damaged.
+
+use std::path::PathBuf;
+
+use sotto_protocol::*;
+use sotto_store::Store;
+
+use crate::paths::create_private;
+use crate::{Core, Paths};
+
+const KEPT: usize = 3;
+
+/// The oldest first.
+pub(super) fn automatic_backups(paths: &Paths) -> Vec<PathBuf> {
+    let files =
+        std::fs::read_dir(paths.backups()).into_iter().flatten().flatten().map(|file| file.path());
+    let mut backups: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|extension| extension == "db")).collect();
+    backups.sort();
+    backups
+}
+
+/// With a notice if the database was damaged. That one is set aside, never overwritten.
+pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> {
+    let open = async || {
+        let store = Store::open(&paths.database()).await?;
+        let readable =
+            async { store.settings().await.map(drop).and(store.newest_meeting().await.map(drop)) }
+                .await;
+        if readable.is_err() || paths.damage_mark().exists() {
+            store.clone().close().await;
+            readable?;
+            return Err(Error::new(ErrorCode::Damaged, ""));
+        }
+        Ok(store)
+    };
+    match open().await {
+        Err(error) if error.code == ErrorCode::Damaged => {}
+        opened => return opened.map(|store| (store, None)),
+    }
+    const ATTEMPT: &str = "The damaged library could not be set aside";
+    let aside = paths
+        .home
+        .join(format!("damaged-{}", jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S")));
+    create_private(&aside)?;
+    for name in ["sotto.db", "sotto.db-wal", "sotto.db-shm", "damaged"]
+        .into_iter()
+        .filter(|name| paths.home.join(name).exists())
+    {
+        std::fs::rename(paths.home.join(name), aside.join(name))
+            .context(ErrorCode::Storage, ATTEMPT)?;
+    }
+    let store = Store::open(&paths.database()).await?;
+    let mut source = "there was no backup".to_owned();
+    for backup in automatic_backups(paths).iter().rev() {
+        if store.replace_with(backup).await.is_ok() {
+            source = format!(
+                "the backup of {} took its place",
+                backup.file_stem().unwrap_or_default().display()
+            );
+            break;
+        }
+    }
+    adopt_recordings(paths, &store).await?;
+    let notice = Error::new(
+        ErrorCode::Damaged,
+        format!("The library's database was damaged, and {source}."),
+    );
+    Ok((
+        store,
+        Some(notice.remedy(format!(
+            "Later calls are transcribed again from their recordings. The damaged file is in {}.",
+            aside.display()
+        ))),
+    ))
+}
+
+/// Makes an interrupted meeting of each recording that the database knows nothing of.
+async fn adopt_recordings(paths: &Paths, store: &Store) -> Result<()> {
+    let settings = store.settings().await?;
+    let folders = std::fs::read_dir(paths.recordings()).into_iter().flatten().flatten();
+    for id in folders.filter_map(|folder| folder.file_name().to_str()?.parse::<Id>().ok()) {
+        let tracks: Vec<_> =
+            Track::BOTH.into_iter().filter(|track| paths.recording(id, *track).exists()).collect();
+        if tracks.is_empty()
+            || store.meeting(id).await.is_ok_and(|known| known.status != MeetingStatus::Planned)
+        {
+            continue;
+        }
+        let written = std::fs::metadata(paths.recording(id, tracks[0]))
+            .and_then(|about| about.modified())
+            .ok()
+            .and_then(|time| jiff::Timestamp::try_from(time).ok());
+        let speakers: Vec<_> =
+            tracks.iter().map(|track| crate::speakers::first_speaker(*track, &settings)).collect();
+        store
+            .reserve_meeting(
+                id,
+                &MeetingPlan { title: "Recovered recording".into(), ..MeetingPlan::default() },
+            )
+            .await?;
+        store
+            .begin_recording(
+                id,
+                &speakers,
+                &settings.language,
+                written.map_or(0, |time| time.as_millisecond()),
+            )
+            .await?;
+    }
+    Ok(())
+}
+
+impl Core {
+    /// At most once a day, and only of a database that is whole.
+    pub(crate) async fn back_up_daily(&self) -> Result<()> {
+        const ATTEMPT: &str = "The automatic backup could not be written";
+        let _alone = self.paths.lock_backups().await?;
+        let today = self
+            .paths
+            .backups()
+            .join(format!("{}.db", jiff::ZonedDateTime::now().strftime("%Y-%m-%d")));
+        if today.exists() || self.store.newest_meeting().await?.is_none() {
+            return Ok(());
+        }
+        self.check_database().await?;
+        let unfinished = self.paths.backups().join("unfinished");
+        let _ = std::fs::remove_file(&unfinished);
+        self.store
+            .copy_to(&unfinished)
+            .await
+            .inspect_err(|_| drop(std::fs::remove_file(&unfinished)))?;
+        std::fs::rename(unfinished, today).context(ErrorCode::Storage, ATTEMPT)?;
+        for old in automatic_backups(&self.paths).iter().rev().skip(KEPT) {
+            let _ = std::fs::remove_file(old.with_extension("lock"));
+            std::fs::remove_file(old).context(ErrorCode::Storage, ATTEMPT)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the whole database. Damage is marked, so that the next start falls back on a backup.
+    pub(crate) async fn check_database(&self) -> Result<()> {
+        match self.store.check_integrity().await.map_err(Error::from) {
+            Err(error) if error.code == ErrorCode::Damaged => {
+                let _ = std::fs::write(self.paths.damage_mark(), "");
+                Err(error.remedy("Start Sotto again, and it will use its latest automatic backup."))
+            }
+            checked => checked,
+        }
+    }
+}
