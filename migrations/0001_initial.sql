@@ -202,3 +202,31 @@ CREATE TABLE mirrored (
     path TEXT NOT NULL,
     sha256 TEXT NOT NULL
 );
+
+CREATE TABLE reviews (
+    meeting_id INTEGER PRIMARY KEY REFERENCES meetings ON DELETE CASCADE,
+    room_json TEXT NOT NULL
+);
+
+-- Apart from reviews, which are written every few seconds.
+CREATE TABLE review_documents (
+    meeting_id INTEGER PRIMARY KEY REFERENCES reviews ON DELETE CASCADE,
+    source_json TEXT NOT NULL,
+    pdf BLOB NOT NULL
+);
+
+CREATE TABLE review_messages (
+    meeting_id INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
+    place INTEGER NOT NULL,
+    message_json TEXT NOT NULL,
+    PRIMARY KEY (meeting_id, place)
+);
+
+-- An embedding is 32-bit floats, little-endian. Either is NULL until its model has read the chunk.
+CREATE TABLE review_chunks (
+    meeting_id INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
+    place INTEGER NOT NULL,
+    embedding BLOB,
+    facts_json TEXT,
+    PRIMARY KEY (meeting_id, place)
+);

@@ -38,6 +38,10 @@ fn main() {
         ])
         .setup(move |app| {
             if let Ok(core) = core {
+                let assets = app.asset_resolver();
+                core.serve_assets(Box::new(move |path| {
+                    assets.get(path.into()).map(|asset| (asset.mime_type, asset.bytes))
+                }));
                 async_runtime::spawn(forward_events(core.clone(), app.handle().clone()));
                 async_runtime::spawn(keep_house(core));
             }

@@ -1,5 +1,6 @@
 //! What end-to-end tests run against. Every server here is started by the test, on loopback.
 
+mod guest;
 mod llama;
 mod sandbox;
 mod sound;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+pub use guest::{Guest, open_review};
 pub use llama::Llama;
 pub use sandbox::{Listening, Sandbox, sample, samples_of, words_of};
 pub use sound::SoundServer;

@@ -52,6 +52,8 @@ impl Default for Sandbox {
             ("PULSE_SERVER", format!("unix:{}", nowhere.display()).into()),
             ("XDG_RUNTIME_DIR", folder.path().into()),
             ("XDG_DATA_HOME", folder.path().into()),
+            ("XDG_CONFIG_HOME", folder.path().into()),
+            ("SOTTO_SHARE_ADDRESS", "127.0.0.1".into()),
             ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", nowhere.display()).into()),
             // A test that downloads by mistake finds no hub.
             ("HF_ENDPOINT", format!("http://127.0.0.1:{}", crate::free_port()).into()),
@@ -105,7 +107,11 @@ impl Sandbox {
 
     /// For a core in this process.
     pub fn options(&self) -> Options {
-        Options { keys: Keys::fixed([]), ..Options::new(self.paths.clone()) }
+        Options {
+            keys: Keys::fixed([]),
+            share_address: Some("127.0.0.1".into()),
+            ..Options::new(self.paths.clone())
+        }
     }
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {

@@ -58,7 +58,8 @@ impl Desktop {
 pub struct Window {
     client: Client,
     driver: Process,
-    display: std::ffi::OsString,
+    /// None for a headless browser.
+    display: Option<std::ffi::OsString>,
 }
 
 impl Drop for Window {
@@ -71,29 +72,86 @@ impl Drop for Window {
 
 impl Window {
     pub async fn open(sandbox: &Sandbox) -> Self {
-        let port = free_port();
         let mut driver = sandbox.command("WebKitWebDriver");
-        let driver = Process::start(
-            driver
-                .arg(format!("--port={port}"))
-                .env("TAURI_WEBVIEW_AUTOMATION", "true")
-                .stderr(Stdio::null()),
-        );
-        eventually("WebKitWebDriver", async || {
-            std::net::TcpStream::connect(("127.0.0.1", port)).ok()
-        })
-        .await;
-        let options = [(
-            "webkitgtk:browserOptions".to_owned(),
+        driver.env("TAURI_WEBVIEW_AUTOMATION", "true");
+        Self::drive(
+            driver,
+            "webkitgtk:browserOptions",
             json!({"binary": program("sotto-desktop"), "args": []}),
-        )];
+            Some(sandbox.variable("DISPLAY")),
+        )
+        .await
+    }
+
+    /// A headless Chromium at `url`, which can resolve no name and so reaches only loopback.
+    pub async fn browser(sandbox: &Sandbox, url: &str, width: u32) -> Self {
+        let arguments = [
+            "--headless=new",
+            "--no-sandbox",
+            "--no-proxy-server",
+            "--disable-background-networking",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            &format!("--window-size={width},860"),
+        ];
+        let window = Self::drive(
+            sandbox.command("chromedriver"),
+            "goog:chromeOptions",
+            json!({"args": arguments}),
+            None,
+        )
+        .await;
+        window.client.goto(url).await.unwrap();
+        window
+    }
+
+    async fn drive(
+        mut driver: Command,
+        key: &str,
+        options: serde_json::Value,
+        display: Option<std::ffi::OsString>,
+    ) -> Self {
+        let port = free_port();
+        let driver = Process::start(
+            driver.arg(format!("--port={port}")).stdout(Stdio::null()).stderr(Stdio::null()),
+        );
+        eventually("the driver", async || std::net::TcpStream::connect(("127.0.0.1", port)).ok())
+            .await;
         let mut builder = ClientBuilder::new(HttpConnector::new());
         let client = builder
-            .capabilities(options.into_iter().collect())
+            .capabilities([(key.to_owned(), options)].into_iter().collect())
             .connect(&format!("http://127.0.0.1:{port}"))
             .await
             .unwrap();
-        Self { client, driver, display: sandbox.variable("DISPLAY") }
+        Self { client, driver, display }
+    }
+
+    /// Runs a script that ends by calling `done`, and gives what it passed.
+    pub async fn script_until_done(&self, script: &str) -> serde_json::Value {
+        self.client
+            .execute_async(&format!("const done = arguments[0]; {script}"), Vec::new())
+            .await
+            .unwrap()
+    }
+
+    /// What the app and its web view have used so far.
+    pub fn processor_time(&self) -> Duration {
+        fn ticks(parent: &str) -> u64 {
+            let children = String::from_utf8(
+                Command::new("pgrep").args(["-P", parent]).output().unwrap().stdout,
+            )
+            .unwrap();
+            let own = |id: &str| {
+                std::fs::read_to_string(format!("/proc/{id}/stat"))
+                    .unwrap_or_default()
+                    .split(' ')
+                    .skip(13)
+                    .take(2)
+                    .map(|count| count.parse::<u64>().unwrap())
+                    .sum::<u64>()
+            };
+            children.lines().map(|id| own(id) + ticks(id)).sum()
+        }
+        Duration::from_millis(10 * ticks(&self.driver.0.id().to_string()))
     }
 
     pub async fn reload(&self) {
@@ -178,25 +236,69 @@ impl Window {
         .await;
     }
 
-    /// Checks that every control has a name and nothing overflows sideways. With
-    /// `SOTTO_SCREENSHOTS` set to a folder, also saves the screen there in light and dark.
+    /// Checks the screen in both themes with axe-core, and that nothing overflows sideways. With
+    /// `SOTTO_SCREENSHOTS` set to a folder, also saves it there, and in a narrow window too.
     pub async fn inspect(&self, name: &str) {
-        let nameless = "return [...document.querySelectorAll('button, input, select, textarea')]
-            .filter(e => !e.getAttribute('aria-label') && !e.textContent.trim() && !e.closest('label')).map(e => e.outerHTML)";
-        assert_eq!(self.script(nameless).await, json!([]), "on {name}");
+        let folder = std::env::var("SOTTO_SCREENSHOTS").ok();
+        if self.script("return !window.axe").await == true {
+            self.script(
+                &std::fs::read_to_string(
+                    std::env::var("SOTTO_TEST_AXE").expect("scripts/test sets SOTTO_TEST_AXE"),
+                )
+                .unwrap(),
+            )
+            .await;
+        }
+        for theme in ["dark", "light"] {
+            self.script(&format!("document.documentElement.dataset.theme = '{theme}'")).await;
+            // Only contrast differs between the themes.
+            let rules = if theme == "dark" {
+                "['color-contrast']"
+            } else {
+                "['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']"
+            };
+            let audit = format!(
+                "axe.run({{runOnly: {rules}, preload: false, resultTypes: ['violations']}}).then(r => done(r.violations.flatMap(v => v.nodes.map(n => v.id + ': ' + n.html.slice(0, 150) + n.failureSummary))), e => done(String(e)))"
+            );
+            assert_eq!(self.script_until_done(&audit).await, json!([]), "{name} in {theme}");
+            if let Some(folder) = &folder {
+                self.photograph(&format!("{folder}/{name}-{theme}.png")).await;
+            }
+        }
         assert_eq!(
             self.script("return document.body.scrollWidth <= innerWidth").await,
             true,
             "{name} overflows"
         );
-        let Ok(folder) = std::env::var("SOTTO_SCREENSHOTS") else { return };
-        for theme in ["dark", "light"] {
-            self.script(&format!("document.documentElement.dataset.theme = '{theme}'")).await;
+        if let Some((folder, display)) = folder.zip(self.display.as_ref()) {
+            let resize = |size: [&str; 2]| {
+                Command::new("xdotool")
+                    .args(["search", "--name", "^Sotto$", "windowsize"])
+                    .args(size)
+                    .env("DISPLAY", display)
+                    .status()
+                    .expect("xdotool")
+            };
+            resize(["720", "620"]);
+            self.photograph(&format!("{folder}/{name}-narrow.png")).await;
+            resize(["1240", "820"]);
             tokio::time::sleep(Duration::from_millis(300)).await;
-            // WebDriver's own screenshot waits for a repaint, which an idle page never makes.
-            let mut camera = Command::new("import");
-            camera.args(["-window", "Sotto", &format!("{folder}/{name}-{theme}.png")]);
-            assert!(camera.env("DISPLAY", &self.display).status().expect("ImageMagick").success());
+        }
+    }
+
+    async fn photograph(&self, file: &str) {
+        tokio::time::sleep(Duration::from_millis(400)).await;
+        match &self.display {
+            // WebKit's own screenshot waits for a repaint, which an idle page never makes.
+            Some(display) => assert!(
+                Command::new("import")
+                    .args(["-window", "Sotto", file])
+                    .env("DISPLAY", display)
+                    .status()
+                    .expect("ImageMagick")
+                    .success()
+            ),
+            None => std::fs::write(file, self.client.screenshot().await.unwrap()).unwrap(),
         }
     }
 }

@@ -142,7 +142,8 @@ async fn a_bad_server_fails_only_its_row_and_a_bad_clip_or_cancelling_keeps_the_
         .collect();
     let opening = |prompt: &String| prompt.split("[L1]").nth(1).unwrap()[..40].to_owned();
     assert!(
-        asked.len() == 3 && opening(&asked[0]) != opening(&asked[1]) && asked[2].contains("[L50]")
+        asked.len() == 3 && opening(&asked[0]) != opening(&asked[1]) && asked[2].contains("[L50]"),
+        "{asked:#?}"
     );
 
     let measured = || sandbox.json(&["fit", "--last", "--json"])["measured_at"].as_i64().unwrap();

@@ -327,7 +327,7 @@ fn transcribing_again_and_continuing_keep_edits_names_and_notes() {
                 &[
                     "listen",
                     "--system",
-                    &sandbox.excerpt(Track::System, 5.0..29.0),
+                    &sandbox.excerpt(Track::System, 5.0..32.0),
                     "--speed",
                     "8",
                     "--model",
@@ -362,7 +362,7 @@ fn transcribing_again_and_continuing_keep_edits_names_and_notes() {
     let new = &entries[spoken(&again).len()];
     assert!(
         new[3].as_str().unwrap().contains("depots")
-            && (25.0..27.0).contains(&new[0].as_f64().unwrap()),
+            && (28.0..30.0).contains(&new[0].as_f64().unwrap()),
         "{new}"
     );
     assert!(continued["seconds"] == 49.0 && continued["untranscribed_seconds"] == 0.0);

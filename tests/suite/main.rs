@@ -9,6 +9,7 @@ mod fit;
 mod library;
 mod privacy;
 mod providers;
+mod review;
 mod speakers;
 mod speech;
 mod window;

@@ -102,15 +102,15 @@ async fn voices_are_told_apart_corrected_and_known_again_only_when_asked() {
 #[test]
 fn an_utterance_is_split_where_the_speaker_changes_live_and_in_a_file() {
     let Some(sandbox) = Sandbox::with_speaker_models() else { return };
-    let (entries, mut joined) = (
-        sandbox.json(&["transcribe", &sample(Track::System), "--format", "json"])["entries"].take(),
-        Vec::new(),
-    );
-    for entry in &entries.as_array().unwrap()[..2] {
+    let speech = |track, index: usize| {
+        let entry = sandbox.json(&["transcribe", &sample(track), "--format", "json"])["entries"]
+            [index]
+            .take();
         let [start, end] = ["start", "end"].map(|side| samples_in(entry[side].as_f64().unwrap()));
-        joined.extend_from_slice(&samples_of(&sample(Track::System))[start..end]);
-    }
-    let file = sandbox.wav("joined.wav", &joined);
+        samples_of(&sample(track))[start..end].to_vec()
+    };
+    let file =
+        sandbox.wav("joined.wav", &[speech(Track::Mic, 1), speech(Track::System, 1)].concat());
     let from_file =
         sandbox.json(&["transcribe", &file, "--speakers", "--format", "json"])["entries"].take();
     let live = sandbox
@@ -127,7 +127,7 @@ fn an_utterance_is_split_where_the_speaker_changes_live_and_in_a_file() {
                 .unwrap()
         };
         assert!(holding("Honestly")["text"].as_str().unwrap().starts_with("Honestly"), "{entries}");
-        assert_ne!(holding("spreadsheet")["speaker_id"], holding("Honestly")["speaker_id"]);
+        assert_ne!(holding("painful")["speaker_id"], holding("Honestly")["speaker_id"]);
     }
 }
 

@@ -40,7 +40,10 @@ pub struct App {
     pub confirmation: RwSignal<Option<Confirmation>>,
     /// Events that arrive while a snapshot is on its way, to be applied after it.
     held: StoredValue<Option<Vec<Envelope>>>,
+    listeners: StoredValue<Vec<Listener>>,
 }
+
+type Listener = std::sync::Arc<dyn Fn(&Event) + Send + Sync>;
 
 pub fn app() -> App {
     expect_context()
@@ -70,6 +73,7 @@ impl App {
             toast: RwSignal::default(),
             confirmation: RwSignal::default(),
             held: StoredValue::new(Some(Vec::new())),
+            listeners: StoredValue::default(),
         };
         provide_context(app);
         spawn_local(async move {
@@ -80,6 +84,10 @@ impl App {
             }
             app.live.read_untracked().recovery.iter().for_each(|notice| app.complain(notice));
             app.ready.set(Some(synced));
+            // For the benchmark of launching.
+            request_animation_frame(|| {
+                drop(window().performance().map(|clock| clock.mark("library")))
+            });
         });
         app
     }
@@ -128,7 +136,17 @@ impl App {
             }
             _ => {}
         }
+        self.listeners.get_value().iter().for_each(|listener| listener(&event));
         self.open.apply(event);
+    }
+
+    /// Passes on every event for as long as the component that asks is on screen.
+    pub fn listen(self, listener: impl Fn(&Event) + Send + Sync + 'static) {
+        let listener: Listener = std::sync::Arc::new(listener);
+        self.listeners.write_value().push(listener.clone());
+        on_cleanup(move || {
+            self.listeners.write_value().retain(|other| !std::sync::Arc::ptr_eq(other, &listener))
+        });
     }
 
     pub fn go(self, route: Route) {
@@ -181,6 +199,19 @@ impl App {
         self.run_then(PlanMeeting { plan: MeetingPlan::default() }, move |id| {
             self.go(Route::Meeting(id))
         });
+    }
+
+    pub fn pick_and_review(self) {
+        spawn_local(async move {
+            ipc::pick(&crate::meeting::DOCUMENT_TYPES)
+                .await
+                .into_iter()
+                .for_each(|path| self.review(path))
+        });
+    }
+
+    pub fn review(self, path: std::path::PathBuf) {
+        self.run_then(CreateReview { path }, move |id| self.go(Route::Meeting(id)));
     }
 
     pub fn refresh_model_choices(self) {

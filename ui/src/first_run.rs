@@ -52,8 +52,8 @@ pub fn FirstRun() -> impl IntoView {
         1 => view! { <LocalModelList standard_only=true /><div class="panel"><LanguageSetting /></div> }.into_any(),
         _ => view! {
                 <div class="row" role="group" aria-label="Kind of model">
-                    <Choice class="chip" label="Run one here" chosen=guided on:click=move |_| guided.set(true) />
-                    <Choice class="chip" label="Connect a server or a cloud" chosen=Signal::derive(move || !guided.get()) on:click=move |_| guided.set(false) />
+                    <Choice class="chip" label="Run one here" chosen=guided on_click=move |_| guided.set(true) />
+                    <Choice class="chip" label="Connect a server or a cloud" chosen=Signal::derive(move || !guided.get()) on_click=move |_| guided.set(false) />
                 </div>
                 <Show when=move || guided.get() fallback=ConnectionList><crate::fit::FitWizard /></Show>
             }.into_any(),
@@ -62,16 +62,16 @@ pub fn FirstRun() -> impl IntoView {
     let forward = move || {
         match step.get() {
         1 if missing() > 0 => view! {
-            <Button kind="quiet" label="Later" on:click=move |_| step.set(2) />
-            <Button kind="primary" icon=icon::LuDownload label=format!("Download {} and continue", byte_size(missing())) on:click=download />
+            <Button kind="quiet" label="Later" on_click=move |_| step.set(2) />
+            <Button kind="primary" icon=icon::LuDownload label=format!("Download {} and continue", byte_size(missing())) on_click=download />
         }
         .into_any(),
         2 => view! {
-            <Button icon=icon::LuPlay label="Play a sample meeting" on:click=move |_| finish(true) />
-            <Button kind="primary" label="Finish" on:click=move |_| finish(false) />
+            <Button icon=icon::LuPlay label="Play a sample meeting" on_click=move |_| finish(true) />
+            <Button kind="primary" label="Finish" on_click=move |_| finish(false) />
         }
         .into_any(),
-        _ => view! { <Button kind="primary" label="Continue" on:click=move |_| *step.write() += 1 /> }.into_any(),
+        _ => view! { <Button kind="primary" label="Continue" on_click=move |_| *step.write() += 1 /> }.into_any(),
     }
     };
     let marker = move |index: usize| {
@@ -90,7 +90,7 @@ pub fn FirstRun() -> impl IntoView {
                 {body}
             </div></div>
             <footer><div class="row">
-                <Show when=move || step.get() != 0><Button kind="quiet" label="Back" on:click=move |_| *step.write() -= 1 /></Show>
+                <Show when=move || step.get() != 0><Button kind="quiet" label="Back" on_click=move |_| *step.write() -= 1 /></Show>
                 <span class="grow"></span>
                 {forward}
             </div></footer>

@@ -21,15 +21,15 @@ pub fn Home() -> impl IntoView {
             <h1>"Ready when you are"</h1>
             <p class="lead">"Sotto listens to both sides of a call, whichever app it is in. Tell the others that you are recording."</p>
             <div class="row wrap">
-                <Button kind="primary large" icon=icon::LuMic label="Start a call" on:click=move |_| app.start_call(None) />
-                <Button kind="large" icon=icon::LuCalendarPlus label="Prepare a meeting" on:click=move |_| app.plan_meeting() />
-                <Button kind="large" icon=icon::LuPlay label="Play a sample meeting" on:click=move |_| app.play_sample() />
+                <Button kind="primary large" icon=icon::LuMic label="Start a call" on_click=move |_| app.start_call(None) />
+                <Button kind="large" icon=icon::LuCalendarPlus label="Prepare a meeting" on_click=move |_| app.plan_meeting() />
+                <Button kind="large" icon=icon::LuPlay label="Play a sample meeting" on_click=move |_| app.play_sample() />
             </div>
             <Show when=models_pending><LocalModelList standard_only=true /></Show>
             <Show when=no_adviser>
                 <div class="panel setting">
                     <div><b>"Get advice as you talk"</b><p>"Connect a text model for insight cards and briefings. Captions, transcripts and highlights work without one."</p></div>
-                    <Button label="Find a model" on:click=move |_| app.go(Route::Settings(Page::Fit)) />
+                    <Button label="Find a model" on_click=move |_| app.go(Route::Settings(Page::Fit)) />
                 </div>
             </Show>
         </div></div>

@@ -17,6 +17,11 @@ extern "C" {
     async fn listen(name: &str, handler: &JsValue) -> JsValue;
 }
 
+/// As opposed to a guest's browser.
+pub fn is_window() -> bool {
+    Reflect::has(&js_sys::global(), &"__TAURI_INTERNALS__".into()).unwrap_or(false)
+}
+
 fn from_js<T: DeserializeOwned>(value: &JsValue) -> Option<T> {
     serde_json::from_str(&JSON::stringify(value).ok()?.as_string()?).ok()
 }

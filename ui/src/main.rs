@@ -9,6 +9,7 @@ mod ipc;
 mod library;
 mod meeting;
 mod prelude;
+mod review;
 mod settings;
 mod shell;
 mod sidebar;
@@ -18,5 +19,8 @@ mod widgets;
 
 fn main() {
     console_error_panic_hook::set_once();
-    leptos::mount::mount_to_body(shell::Shell);
+    match ipc::is_window() {
+        true => leptos::mount::mount_to_body(shell::Shell),
+        false => leptos::mount::mount_to_body(review::GuestPage),
+    }
 }

@@ -21,7 +21,7 @@ pub fn Sidebar() -> impl IntoView {
     let live_id = Memo::new(move |_| app.call.read().as_ref().map(|call| call.meeting_id));
     let start = move || {
         match live_id.get() {
-        None => view! { <Button kind="primary large" icon=icon::LuMic label="Start" on:click=move |_| app.start_call(None) /> }.into_any(),
+        None => view! { <Button kind="primary large" icon=icon::LuMic label="Start" on_click=move |_| app.start_call(None) /> }.into_any(),
         Some(id) => view! {
             <button class="button large live" aria-label="Back to the call" on:click=move |_| app.go(Route::Meeting(id))>
                 <span class="dot"></span>
@@ -53,7 +53,7 @@ pub fn Sidebar() -> impl IntoView {
             <button class="brand" aria-label="Sotto: home" on:click=move |_| app.go(Route::Home)><img src="icon.svg" alt="" />"Sotto"</button>
             <div class="row start">
                 {start}
-                <IconButton kind="outlined large" icon=icon::LuCalendarPlus label="Prepare a meeting" on:click=move |_| app.plan_meeting() />
+                <IconButton kind="outlined large" icon=icon::LuCalendarPlus label="Prepare a meeting" on_click=move |_| app.plan_meeting() />
             </div>
             <input type="search" placeholder="Search" aria-label="Search all meetings" prop:value=app.query on:input=search />
             <crate::library::GroupFilter chosen=group />
@@ -61,6 +61,7 @@ pub fn Sidebar() -> impl IntoView {
                 <Show when=move || rows.read().is_empty()><p class="hint">"Your meetings will be listed here."</p></Show>
             </VirtualList>
             <button class="nav" on:click=move |_| app.pick_and_import()><Icon icon=icon::LuUpload />"Import"</button>
+            <button class="nav" on:click=move |_| app.pick_and_review()><Icon icon=icon::LuFileCheck />"Review a document"</button>
             {link(Route::Actions, icon::LuListChecks, "Open actions")}
             {link(Route::Chat, icon::LuMessagesSquare, "Ask your meetings")}
             {link(Route::Settings(Page::Audio), icon::LuSettings, "Settings")}
@@ -79,6 +80,9 @@ fn MeetingRow(id: Id, opens_day: bool) -> impl IntoView {
     let detail = move || {
         let meeting = meeting.read();
         let state = match meeting.status {
+            MeetingStatus::Planned | MeetingStatus::Completed if meeting.is_review => {
+                "Review".into()
+            }
             MeetingStatus::Planned => "Prepared".into(),
             MeetingStatus::Recording => "Recording".into(),
             _ if let Some(job) = app.job(id) => job

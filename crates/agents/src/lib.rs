@@ -15,7 +15,7 @@ mod prompt;
 mod questions;
 mod reply;
 mod scene;
-mod schema;
+
 mod signals;
 #[cfg(test)]
 mod tests;

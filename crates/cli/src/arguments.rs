@@ -20,7 +20,7 @@ pub struct Arguments {
 pub enum Verb {
     /// Get the runtime and the speech models; does nothing if they are there
     Setup {
-        /// Model ids [default: Whisper base, Parakeet and the two speaker models]
+        /// Model ids [default: Whisper base, Parakeet, and the small models for speakers and reviews]
         models: Vec<String>,
         /// Install from files in this folder instead of downloading
         #[arg(long, value_name = "FOLDER")]
@@ -43,7 +43,7 @@ pub enum Verb {
     /// Write a meeting to standard output or a file
     Export {
         id: Id,
-        /// md, txt, docx, html, srt, vtt, json, csv, xlsx, opus, wav, or email for a follow-up draft
+        /// md, txt, docx, html, srt, vtt, json, csv, xlsx, opus, wav, pdf for a review's record, or email for a follow-up draft
         #[arg(long, short)]
         format: String,
         #[arg(long, short, value_name = "PATH")]
@@ -87,6 +87,9 @@ pub enum Verb {
     /// Manage the names and jargon that recognition should prefer
     #[command(subcommand)]
     Glossary(GlossaryAction),
+    /// Read a document as a review would
+    #[command(subcommand)]
+    Review(ReviewAction),
     /// Serve the library, read-only, over the Model Context Protocol on standard input and output
     Mcp,
     /// List the meetings, newest first
@@ -259,6 +262,24 @@ pub enum Edit {
         model: Option<String>,
         #[arg(long)]
         language: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ReviewAction {
+    /// List its sections, each with its page
+    Sections {
+        file: PathBuf,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Answer a question from it, with the review model or else with the best excerpt
+    Ask {
+        file: PathBuf,
+        #[arg(required = true)]
+        text: Vec<String>,
+        #[arg(long)]
+        json: bool,
     },
 }
 

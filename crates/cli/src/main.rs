@@ -9,6 +9,7 @@ mod library;
 mod listen;
 mod mcp;
 mod output;
+mod review;
 mod setup;
 mod transcribe;
 mod transfer;
@@ -42,7 +43,9 @@ async fn run(verb: Verb) -> Result<ExitCode> {
         Verb::Transcribe(transcribe) => {
             transcribe.speech.threads.or(std::thread::available_parallelism().ok())
         }
-        Verb::Import { .. } | Verb::Edit { .. } => std::thread::available_parallelism().ok(),
+        Verb::Import { .. } | Verb::Edit { .. } | Verb::Review(_) => {
+            std::thread::available_parallelism().ok()
+        }
         Verb::Listen(listen) => listen.speech.threads,
         _ => None,
     }
@@ -86,6 +89,7 @@ async fn dispatch(core: &Core, verb: Verb) -> Result<()> {
         Verb::Backup { file } => core.handle(BackUpLibrary { path: file }).await,
         Verb::Restore { file, yes } => transfer::restore(core, file, yes).await,
         Verb::Glossary(action) => configure::glossary(core, action).await,
+        Verb::Review(action) => review::run(core, action).await,
         Verb::Mcp => mcp::serve(core).await,
         Verb::Fit(arguments) => fit::run(core, arguments).await,
         Verb::Config(action) => configure::config(core, action).await,

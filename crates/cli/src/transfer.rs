@@ -23,7 +23,13 @@ pub async fn import(core: &Core, files: Vec<PathBuf>) -> bool {
 async fn import_one(core: &Core, path: PathBuf) -> Result<()> {
     let mut events = core.subscribe();
     let id = core.handle(ImportFile { path }).await?;
-    if output::following(core, async { Ok(core.settle().await) }).await.is_err() {
+    if output::following(core, async {
+        core.settle().await;
+        Ok(())
+    })
+    .await
+    .is_err()
+    {
         core.handle(CancelJob { meeting_id: id }).await?;
         core.settle().await;
         return Err(Error::cancelled());
@@ -59,7 +65,10 @@ pub async fn export(
         return core.handle(DraftEmail { meeting_id }).await.and_then(|draft| match output {
             Some(path) => std::fs::write(path, draft)
                 .context(ErrorCode::Storage, "The draft could not be written"),
-            None => Ok(say(output::plain(&draft))),
+            None => {
+                say(output::plain(&draft));
+                Ok(())
+            }
         });
     }
     let format = format.parse().map_err(|_| {

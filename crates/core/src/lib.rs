@@ -14,6 +14,7 @@ mod jobs;
 mod library;
 mod logging;
 mod paths;
+mod review;
 mod speakers;
 mod speech;
 
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 pub use logging::start_logging;
 pub use paths::Paths;
+pub use review::Assets;
 use sotto_protocol::*;
 use sotto_providers::{Keys, Network, Providers};
 use sotto_store::Store;
@@ -38,11 +40,19 @@ pub struct Options {
     pub threads: Option<usize>,
     pub network: Network,
     pub keys: Keys,
+    /// Where a shared review listens. By default, this machine's address on its local network.
+    pub share_address: Option<String>,
 }
 
 impl Options {
     pub fn new(paths: Paths) -> Self {
-        Self { paths, threads: None, network: Network::default(), keys: Keys::default() }
+        Self {
+            paths,
+            threads: None,
+            network: Network::default(),
+            keys: Keys::default(),
+            share_address: std::env::var("SOTTO_SHARE_ADDRESS").ok(),
+        }
     }
 }
 
@@ -69,6 +79,9 @@ pub struct Shared {
     /// Imports take turns, since each uses every core that it is given.
     importing: tokio::sync::Mutex<()>,
     playing: parking_lot::Mutex<Option<CancellationToken>>,
+    reviews: review::Reviews,
+    share_address: Option<String>,
+    assets: std::sync::OnceLock<Assets>,
     /// Work that should finish before the program ends.
     tasks: TaskTracker,
     runtime: tokio::runtime::Handle,
@@ -84,7 +97,7 @@ impl std::ops::Deref for Core {
 
 impl Core {
     pub async fn open(options: Options) -> Result<Self> {
-        let Options { paths, threads, network, keys } = options;
+        let Options { paths, threads, network, keys, share_address } = options;
         paths::create_private(&paths.home)?;
         let (store, recovery) = library::open_store(&paths).await?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -105,6 +118,9 @@ impl Core {
             playing: Default::default(),
             fit_task: Default::default(),
             fit_test: Default::default(),
+            reviews: Default::default(),
+            share_address,
+            assets: Default::default(),
             tasks: TaskTracker::new(),
             runtime: tokio::runtime::Handle::current(),
         }));
@@ -122,6 +138,11 @@ impl Core {
             }
         });
         Ok(core)
+    }
+
+    /// Gives it the front end, for the guests of reviews.
+    pub fn serve_assets(&self, assets: Assets) {
+        let _ = self.assets.set(assets);
     }
 
     pub fn subscribe(&self) -> broadcast::Receiver<Envelope> {

@@ -39,7 +39,7 @@ impl Paths {
         })
     }
 
-    pub(crate) fn database(&self) -> PathBuf {
+    pub fn database(&self) -> PathBuf {
         self.home.join("sotto.db")
     }
 
@@ -79,10 +79,21 @@ impl Paths {
     /// Claims a meeting for recording or background work; none if some program already has.
     /// The system drops the claim when its holder dies, which is how a crash is recognised.
     pub(crate) fn claim(&self, id: Id) -> Result<Option<Claim>> {
+        self.try_lock(id, "lock")
+    }
+
+    /// A review's room has a claim of its own, since its call runs beside it.
+    pub(crate) fn claim_room(&self, id: Id) -> Result<Claim> {
+        self.try_lock(id, "room.lock")?.ok_or_else(|| {
+            Error::new(ErrorCode::Busy, "This review is open in another copy of Sotto.")
+        })
+    }
+
+    fn try_lock(&self, id: Id, name: &str) -> Result<Option<Claim>> {
         create_private(&self.meeting(id))?;
         let attempt = "The meeting's folder could not be written";
         let file =
-            File::create(self.meeting(id).join("lock")).context(ErrorCode::Storage, attempt)?;
+            File::create(self.meeting(id).join(name)).context(ErrorCode::Storage, attempt)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
             locked => locked.map(|()| Some(Claim(file))).context(ErrorCode::Storage, attempt),

@@ -183,6 +183,15 @@ commands! {
     /// Fetches an offered model, and makes it the one that Sotto serves itself.
     DownloadTextModel { name: String } -> ();
 
+    ReadSections { path: PathBuf } -> Vec<Heading>;
+    AskDocument { path: PathBuf, question: String } -> DocumentAnswer;
+    /// Makes a meeting whose room waits for its set-up.
+    CreateReview { path: PathBuf } -> Id;
+    GetRoom { meeting_id: Id } -> (RoomView, Hosting);
+    ActInRoom { meeting_id: Id, action: HostAction } -> ();
+    /// Replies with the picture as a data URL.
+    RenderPage { meeting_id: Id, page: usize } -> String;
+
     RunChecks {} -> Vec<Check>;
     /// Recovers interrupted calls and finishes their work. Replies with the meetings it touched.
     Repair {} -> Vec<Id>;

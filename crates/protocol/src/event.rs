@@ -72,6 +72,14 @@ pub enum Event {
     MeetingDeleted {
         meeting_id: Id,
     },
+    Room {
+        meeting_id: Id,
+        frame: Box<RoomFrame>,
+    },
+    Hosting {
+        meeting_id: Id,
+        hosting: Hosting,
+    },
     /// Local Fit's test or download moved on, or finished (`None`).
     FitProgress {
         progress: Option<Progress>,

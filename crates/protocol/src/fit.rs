@@ -35,6 +35,8 @@ pub struct Machine {
 pub struct Timing {
     pub seconds: f64,
     pub prompt_bytes: usize,
+    /// What the prompt would have had, if the model's context had held all of it.
+    pub whole_prompt_bytes: usize,
     /// Until the first word of the reply, which is the time spent reading.
     pub reading_seconds: f64,
     /// The reply had the shape that was asked for, at the first attempt.

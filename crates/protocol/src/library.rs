@@ -65,7 +65,7 @@ pub struct Action {
 
 named! {
     /// Spelt as the file's extension.
-    pub enum ExportFormat { Md, Txt, Docx, Html, Srt, Vtt, Json, Csv, Xlsx, Opus, Wav }
+    pub enum ExportFormat { Md, Txt, Docx, Html, Srt, Vtt, Json, Csv, Xlsx, Opus, Wav, Pdf }
 }
 
 impl ExportFormat {
@@ -82,6 +82,7 @@ impl ExportFormat {
             Self::Xlsx => "Insights, for Excel",
             Self::Opus => "Audio, small (Opus)",
             Self::Wav => "Audio, large (WAV)",
+            Self::Pdf => "Review record (PDF)",
         }
     }
 

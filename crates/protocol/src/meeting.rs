@@ -136,6 +136,7 @@ pub struct Meeting {
     /// Recorded audio that no speech model has heard yet.
     pub untranscribed_seconds: f64,
     pub has_audio: bool,
+    pub is_review: bool,
     pub wrap_up: WrapUp,
     pub enhancement: Enhancement,
 }

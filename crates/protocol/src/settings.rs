@@ -37,6 +37,9 @@ pub struct Settings {
     pub ask_model: String,
     /// The model that summarises attached documents.
     pub summary_model: String,
+    /// The model that moderates document reviews, and a lighter one for their section summaries.
+    pub review_model: String,
+    pub review_summary_model: String,
     /// A code from [`LANGUAGES`], or [`DETECT_LANGUAGE`] for the meeting's own.
     pub briefing_language: String,
 }
@@ -61,6 +64,8 @@ impl Default for Settings {
             managed_model: String::new(),
             ask_model: String::new(),
             summary_model: String::new(),
+            review_model: String::new(),
+            review_summary_model: String::new(),
             briefing_language: DETECT_LANGUAGE.into(),
         }
     }

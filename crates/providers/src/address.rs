@@ -45,7 +45,7 @@ pub fn locate(url: &Url) -> Location {
     }
 }
 
-pub(crate) fn locate_address(address: IpAddr) -> Location {
+pub fn locate_address(address: IpAddr) -> Location {
     match address.to_canonical() {
         address if address.is_loopback() => Location::Device,
         IpAddr::V4(v4) if v4.is_private() || v4.is_link_local() => Location::OnPrem,

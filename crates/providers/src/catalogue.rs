@@ -33,6 +33,11 @@ impl Providers {
         Ok(choices.filter(|choice| !choice.capabilities.is_empty()).collect())
     }
 
+    /// Whether a model's server answers now.
+    pub async fn probe(&self, model_id: &str) -> Result<()> {
+        self.list_models(&self.route(model_id)?.provider).await.map(drop)
+    }
+
     /// A picker entry for a model that its provider has not listed.
     pub fn describe(&self, model_id: &str) -> Option<ModelChoice> {
         let (route, listed) = (self.route(model_id).ok()?, self.listed.lock());

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use address::{locate, parse_url};
+pub use address::{locate, locate_address, parse_url};
 pub use download::{Download, sha256, verify};
 pub use gate::{Ledger, Lookup};
 pub use keys::Keys;

@@ -1,5 +1,6 @@
 //! Samples in, words out, on ONNX Runtime. No database and no network.
 
+mod embedder;
 mod mel;
 mod onnx;
 mod parakeet;
@@ -13,6 +14,7 @@ mod whisper;
 
 use std::path::Path;
 
+pub use embedder::Embedder;
 pub use parakeet::{CaptionStream, Parakeet};
 pub use recognizer::{Engines, Recognizer, Words};
 pub use runtime::Runtime;
@@ -34,6 +36,7 @@ pub enum Architecture {
     Whisper,
     Turns,
     Voiceprints,
+    Embedder,
 }
 
 impl Architecture {
@@ -43,6 +46,7 @@ impl Architecture {
             "whisper" => Some(Self::Whisper),
             "turns" => Some(Self::Turns),
             "voiceprints" => Some(Self::Voiceprints),
+            "embedder" => Some(Self::Embedder),
             _ => None,
         }
     }
@@ -50,7 +54,7 @@ impl Architecture {
     /// Raised whenever the converted files change, so that older ones are built again.
     pub fn converter_version(self) -> u32 {
         match self {
-            Self::Parakeet | Self::Whisper | Self::Turns | Self::Voiceprints => 1,
+            Self::Parakeet | Self::Whisper | Self::Turns | Self::Voiceprints | Self::Embedder => 1,
         }
     }
 
@@ -65,7 +69,7 @@ impl Architecture {
         match self {
             Self::Parakeet => parakeet::convert(source, target),
             Self::Whisper => whisper::convert(source, target),
-            Self::Turns | Self::Voiceprints => files.iter().try_for_each(copy),
+            Self::Turns | Self::Voiceprints | Self::Embedder => files.iter().try_for_each(copy),
         }
     }
 }

@@ -6,6 +6,7 @@ mod correction;
 mod insights;
 mod knowledge;
 mod meetings;
+mod reviews;
 mod search;
 mod settings;
 mod terms;
@@ -21,6 +22,7 @@ use std::time::Duration;
 
 pub use correction::{Correction, Transcript};
 pub use insights::Revision;
+pub use reviews::StoredReview;
 use sotto_protocol::{Context, Error, ErrorCode, Id};
 use sqlx::migrate::MigrateError;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteRow};

@@ -15,7 +15,8 @@ macro_rules! select_meetings {
         concat!(
             "SELECT *, (SELECT max(samples - (SELECT coalesce(sum(until - first), 0) FROM heard
                 WHERE heard.meeting_id = tracks.meeting_id AND heard.track = tracks.track))
-                FROM tracks WHERE tracks.meeting_id = meetings.id) AS unheard
+                FROM tracks WHERE tracks.meeting_id = meetings.id) AS unheard,
+                id IN (SELECT meeting_id FROM reviews) AS is_review
              FROM meetings ",
             $rest
         )
@@ -33,13 +34,14 @@ fn meeting(row: SqliteRow) -> sqlx::Result<Meeting> {
         interrupted: row.try_get("interrupted")?,
         untranscribed_seconds: seconds_of(unheard.unwrap_or(0).max(0) as usize),
         has_audio: unheard.is_some(),
+        is_review: row.try_get("is_review")?,
         wrap_up: json(&row, "wrap_up_json")?,
         enhancement: json(&row, "enhancement_json")?,
     })
 }
 
 /// With id zero, it gets a new one.
-async fn insert(database: &mut SqliteConnection, meeting: &Meeting) -> Result<Id> {
+pub(crate) async fn insert(database: &mut SqliteConnection, meeting: &Meeting) -> Result<Id> {
     let insert = query("INSERT INTO meetings VALUES (?, ?, ?, ?, ?, 0, ?, '{}')")
         .bind(key(meeting.id))
         .bind(Json(&meeting.plan))

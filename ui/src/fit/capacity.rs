@@ -48,13 +48,13 @@ pub fn Admission() -> impl IntoView {
         let offer = |(index, relief): (usize, &Relief)| {
             let relief_so_far = capacity.relief[..=index].to_vec();
             let label = if index == 0 { relief.label().into() } else { format!("Also {}", relief.label().to_lowercase()) };
-            view! { <Button kind="small" label on:click=move |_| { app.run(Relieve { relief: relief_so_far.clone() }); answered.set(true); } /> }
+            view! { <Button kind="small" label on_click=move |_| { app.run(Relieve { relief: relief_so_far.clone() }); answered.set(true); } /> }
         };
         let offers = capacity.relief.iter().enumerate().map(offer).collect_view();
         view! {
             <div class="notices admission">
                 <Problem error=Error::new(ErrorCode::Busy, capacity.summary()).remedy(capacity.reasons.join(" "))>
-                    <div class="row wrap">{offers}<Button kind="small" label="Carry on anyway" on:click=move |_| answered.set(true) /></div>
+                    <div class="row wrap">{offers}<Button kind="small" label="Carry on anyway" on_click=move |_| answered.set(true) /></div>
                 </Problem>
             </div>
         }

@@ -44,7 +44,7 @@ pub fn FindModel(busy: Memo<bool>) -> impl IntoView {
             .with(|all| all.offers.first().cloned())
             .filter(|offer| is_ollama && !models.contains(&offer.ollama));
         let pull = missing.map(|offer| view! {
-            <Button icon=icon::LuDownload label=format!("Pull {}, about {}", offer.name, byte_size(offer.about_bytes)) attr:disabled=busy on:click=move |_| app.run(PullModel { endpoint: endpoint.clone(), model: offer.ollama.clone() }) />
+            <Button icon=icon::LuDownload label=format!("Pull {}, about {}", offer.name, byte_size(offer.about_bytes)) disabled=busy on_click=move |_| app.run(PullModel { endpoint: endpoint.clone(), model: offer.ollama.clone() }) />
         });
         view! { <Setting name hint>{pull}<span class="row ready"><Icon icon=icon::LuCircleCheck />"Added"</span></Setting> }
     };
@@ -67,7 +67,7 @@ pub fn FindModel(busy: Memo<bool>) -> impl IntoView {
                 true => view! { <span class="row ready"><Icon icon=icon::LuCircleCheck />"In use"</span> }.into_any(),
                 false => {
                     let name = name.clone();
-                    view! { <Button icon=icon::LuDownload label=size.clone() attr:aria-label=label.clone() attr:disabled=busy on:click=move |_| app.run(DownloadTextModel { name: name.clone() }) /> }.into_any()
+                    view! { <Button icon=icon::LuDownload label=size.clone() attr:aria-label=label.clone() disabled=busy on_click=move |_| app.run(DownloadTextModel { name: name.clone() }) /> }.into_any()
                 }
             }}</Setting>
         }
@@ -84,7 +84,7 @@ pub fn FindModel(busy: Memo<bool>) -> impl IntoView {
     view! {
         <section class="panel">
             <Setting name="Text models on your own machines" hint=own_models>
-                <Button icon=icon::LuSearch label="Look for servers" attr:title="Ollama, LM Studio, llama.cpp and vLLM, on this machine" on:click=look />
+                <Button icon=icon::LuSearch label="Look for servers" attr:title="Ollama, LM Studio, llama.cpp and vLLM, on this machine" on_click=look />
             </Setting>
             {servers}
         </section>
@@ -92,13 +92,13 @@ pub fn FindModel(busy: Memo<bool>) -> impl IntoView {
             <div class="setting"><div><b>"Or let Sotto run one"</b><p>"It starts when needed, is reachable only by Sotto, and unloads when idle."</p></div></div>
             {offers.view(move |TextModelOffers { offers: suited, program_missing }| view! {
                 {program_missing.map(|error| view! {
-                    <div class="setting"><p>{error.message}" Install it with "<code>{error.remedy}</code></p><Button kind="small" label="Look again" on:click=move |_| offers.reload() /></div>
+                    <div class="setting"><p>{error.message}" Install it with "<code>{error.remedy}</code></p><Button kind="small" label="Look again" on_click=move |_| offers.reload() /></div>
                 })}
                 {suited.into_iter().enumerate().map(offer).collect_view()}
             })}
             <div class="stack"><div class="row fields">
                 <TextField label="Model file" placeholder="Or a GGUF file that you have" value=managed on_change=move |path: String| app.set("managed_model", path) />
-                <Button label="Choose…" on:click=choose />
+                <Button label="Choose…" on_click=choose />
             </div></div>
         </section>
     }

@@ -25,7 +25,7 @@ fn Task() -> impl IntoView {
     view! {
         <div class="setting">
             <Working text=stage />
-            <div class="row"><Bar kind="progress" label="Local Fit" value=share /><Button kind="small" label="Cancel" on:click=move |_| app.run(CancelFit {}) /></div>
+            <div class="row"><Bar kind="progress" label="Local Fit" value=share /><Button kind="small" label="Cancel" on_click=move |_| app.run(CancelFit {}) /></div>
         </div>
     }
 }
@@ -88,7 +88,7 @@ pub fn FitWizard() -> impl IntoView {
         <Step number=3 title="Measure">
             <div class="panel">
                 <Show when=move || !busy.get() || fetching.get() fallback=Task>
-                    <Setting name="The test" hint=last_run><Button kind="primary" icon=icon::LuGauge label="Run the test" attr:disabled=busy on:click=move |_| measure(Clip::BuiltIn) /></Setting>
+                    <Setting name="The test" hint=last_run><Button kind="primary" icon=icon::LuGauge label="Run the test" disabled=busy on_click=move |_| measure(Clip::BuiltIn) /></Setting>
                     <div class="setting"><p>
                         "Speech models are timed on a built-in clip. Or use your own speech: "
                         <button class="link" on:click=move |_| measure(Clip::Spoken)>"talk for ten seconds"</button>", or "
@@ -117,7 +117,7 @@ fn Apply(now: Memo<FitReport>, report: Remote<FitReport>) -> impl IntoView {
                     true => view! { <span class="row ready"><Icon icon=icon::LuCircleCheck />"This is how Sotto is set up."</span> }.into_any(),
                     false => view! {
                         <ul class="changes">{changes.into_iter().map(|change| view! { <li>{change}</li> }).collect_view()}</ul>
-                        <div class="row end"><Button kind="primary" label="Apply these changes" on:click=move |_| apply(ApplyFit { proposal: proposal.clone() }) /></div>
+                        <div class="row end"><Button kind="primary" label="Apply these changes" on_click=move |_| apply(ApplyFit { proposal: proposal.clone() }) /></div>
                     }.into_any(),
                 }}
             </section>

@@ -82,7 +82,7 @@ fn TextModel(model_id: String, now: Memo<FitReport>, report: Remote<FitReport>) 
         });
         let budget = match live {
             true => view! { <TextField label=format!("Budget of {}", agent.name()) attr:size="3" value=Signal::derive(move || role.read().budget.to_string()) on_change=move |seconds: String| save([(agent, seconds.trim().parse().unwrap_or(0))].into()) /> }.into_any(),
-            false => (move || role.read().budget).into_any(),
+            false => view! { <span>{move || role.read().budget}</span> }.into_any(),
         };
         view! {
             <Gauge name=if live { agent.name() } else { "Briefing" } share=Signal::derive(move || role.with(|role| role.effective_seconds / f64::from(role.budget))) verdict=Signal::derive(move || role.read().verdict) recommended=Signal::derive(move || role.with(|role| role.fastest || role.largest))>
@@ -140,7 +140,7 @@ fn TextModel(model_id: String, now: Memo<FitReport>, report: Remote<FitReport>) 
             <For each=roles key=|role| role.agent children=row />
             <div class="row spread">
                 <p class="hint">{remarks}</p>
-                <Show when=move || !recommended.read().is_empty()><Button kind="small" label="Apply recommended budgets" on:click=move |_| save(recommended.get_untracked()) /></Show>
+                <Show when=move || !recommended.read().is_empty()><Button kind="small" label="Apply recommended budgets" on_click=move |_| save(recommended.get_untracked()) /></Show>
             </div>
         </section>
     }

@@ -44,7 +44,7 @@ pub fn ActionList() -> impl IntoView {
         };
         view! {
             <div class="row action">
-                <IconButton icon=icon::LuCircle label=format!("Mark as done: {text}") on:click=complete />
+                <IconButton icon=icon::LuCircle label=format!("Mark as done: {text}") on_click=complete />
                 <button class="grow" on:click=move |_| app.go(Route::Meeting(meeting_id))><b dir="auto">{text}</b><small class="one-line">{format!("{} · {}", meeting.plan.title, time::day(meeting.started_at))}</small></button>
                 {(!owner.is_empty()).then(|| view! { <span class="tag">{owner}</span> })}
             </div>

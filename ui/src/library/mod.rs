@@ -49,8 +49,19 @@ impl App {
 #[component]
 pub fn DropZone() -> impl IntoView {
     let (app, hovering) = (app(), RwSignal::new(false));
-    spawn_local(ipc::on_drag(move |over| hovering.set(over), move |paths| app.import(paths)));
-    view! { <Show when=move || hovering.get()><div class="drop-zone"><Empty icon=icon::LuUpload title="Drop to import" text="Audio, video and transcripts." /></div></Show> }
+    // No transcript comes as PDF or Markdown, so those are documents to review.
+    let take = move |paths: Vec<std::path::PathBuf>| {
+        let is_document = |path: &std::path::PathBuf| {
+            path.extension().is_some_and(|found| {
+                found.eq_ignore_ascii_case("pdf") || found.eq_ignore_ascii_case("md")
+            })
+        };
+        let (documents, meetings): (Vec<_>, _) = paths.into_iter().partition(is_document);
+        documents.into_iter().for_each(|path| app.review(path));
+        app.import(meetings);
+    };
+    spawn_local(ipc::on_drag(move |over| hovering.set(over), take));
+    view! { <Show when=move || hovering.get()><div class="drop-zone"><Empty icon=icon::LuUpload title="Drop to import" text="Audio, video and transcripts become meetings. A PDF or Markdown file begins a review." /></div></Show> }
 }
 
 #[component]

@@ -58,7 +58,7 @@ fn Details() -> impl IntoView {
         };
         view! {
             <Setting name=agent.name() hint=Signal::derive(move || describe(&activity.read(), now.get()))>
-                <Show when=needs_settings><Button kind="small" label="Agent settings" on:click=move |_| app.go(Route::Settings(Page::Agents)) /></Show>
+                <Show when=needs_settings><Button kind="small" label="Agent settings" on_click=move |_| app.go(Route::Settings(Page::Agents)) /></Show>
                 <span class="tag" class:warning=move || activity.read().state == AgentState::Failing>{move || type_label(activity.read().state.key())}</span>
             </Setting>
         }
@@ -79,7 +79,7 @@ fn Details() -> impl IntoView {
         <div class="panel stack">
             <CapacityReport capacity=Signal::derive(move || app.call.get().and_then(|call| call.admission).map(|capacity| *capacity).unwrap_or_default()) />
             <div class="row wrap">{Relief::ALL.iter().map(|&relief| view! {
-                <Choice class="chip" label=relief.label() chosen=Signal::derive(move || health.read().relief.contains(&relief)) on:click=move |_| {
+                <Choice class="chip" label=relief.label() chosen=Signal::derive(move || health.read().relief.contains(&relief)) on_click=move |_| {
                     let mut wanted = health.get_untracked().relief;
                     toggle(&mut wanted, relief);
                     app.run(Relieve { relief: wanted });

@@ -55,7 +55,7 @@ pub fn AfterCall() -> impl IntoView {
         })
     };
     let tabs = [Tab::Briefing, Tab::Transcript, Tab::Notes, Tab::Insights, Tab::Speakers, Tab::Chat, Tab::Details, Tab::Usage].map(|each| view! {
-        <Choice class="tab" label=format!("{each:?}") chosen=Signal::derive(move || tab.get() == each) on:click=move |_| tab.set(each) />
+        <Choice class="tab" label=format!("{each:?}") chosen=Signal::derive(move || tab.get() == each) on_click=move |_| tab.set(each) />
     });
     let analyze = move |_| {
         app.run_then(Analyze { meeting_id: id }, move |added| {
@@ -70,7 +70,7 @@ pub fn AfterCall() -> impl IntoView {
         Tab::Notes => view! { <Notes /><NoteComposer /> }.into_any(),
         Tab::Insights => view! {
             <InsightFeed />
-            <div class="row end toolbar"><Button icon=icon::LuSparkles label="Analyze" attr:disabled=move || app.job(id).is_some() on:click=analyze /></div>
+            <div class="row end toolbar"><Button icon=icon::LuSparkles label="Analyze" disabled=move || app.job(id).is_some() on_click=analyze /></div>
         }
         .into_any(),
         Tab::Speakers => view! { <SpeakersTab /> }.into_any(),
@@ -82,7 +82,7 @@ pub fn AfterCall() -> impl IntoView {
     let progress = move || {
         app.job(id).map(|Progress { stage, step, total, percent }| {
 let text = match percent { Some(percent) => format!("{stage}, {percent}%"), None if total > 1 => format!("{stage} ({step} of {total})"), None => stage };
-view! { <Working text />{percent.map(|_| view! { <Button kind="small" label="Cancel" on:click=move |_| app.run(CancelJob { meeting_id: id }) /> })} }
+view! { <Working text />{percent.map(|_| view! { <Button kind="small" label="Cancel" on_click=move |_| app.run(CancelJob { meeting_id: id }) /> })} }
 })
     };
     view! {
@@ -105,8 +105,8 @@ fn leftovers(meeting: Meeting) -> impl IntoView {
         let error = notice(format!("{} of the recording is not transcribed yet.", clock(meeting.untranscribed_seconds.ceil())), "It is safe on disk, and needs a speech model.");
         view! {
             <Problem error calm=true>
-                <Button kind="small" label="Speech models" on:click=move |_| app.go(Route::Settings(Page::Audio)) />
-                <Button kind="small" label="Transcribe now" on:click=move |_| app.run(Repair {}) />
+                <Button kind="small" label="Speech models" on_click=move |_| app.go(Route::Settings(Page::Audio)) />
+                <Button kind="small" label="Transcribe now" on_click=move |_| app.run(Repair {}) />
             </Problem>
         }
     });

@@ -70,7 +70,7 @@ fn Generate(label: &'static str) -> impl IntoView {
     view! {
         <div class="row">
             <Select label="Briefing language" options=language_options("Meeting's language") value=language on_change=move |code| language.set(code) />
-            <Button icon=icon::LuRefreshCw label attr:disabled=move || app.job(meeting_id).is_some() on:click=generate />
+            <Button icon=icon::LuRefreshCw label disabled=move || app.job(meeting_id).is_some() on_click=generate />
         </div>
     }
 }
@@ -182,7 +182,7 @@ fn CallSignals() -> impl IntoView {
         <section class="panel section tone-signal">
             <div class="row spread">
                 <h2 class="kind"><Icon icon=icon::LuRadar />"Signals during the call"</h2>
-                <Choice class="chip" label="History" chosen=history on:click=move |_| history.update(|on| *on = !*on) />
+                <Choice class="chip" label="History" chosen=history on_click=move |_| history.update(|on| *on = !*on) />
             </div>
             {signals}
         </section>

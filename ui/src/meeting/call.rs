@@ -41,23 +41,23 @@ pub fn CallScreen() -> impl IntoView {
         <header class="bar">
             <Title />
             <TypePicker />
-            <IconButton icon=icon::LuPencil label="Context, people, directives and documents" on:click=move |_| editing.set(true) />
-            <Button kind="quiet" label="End without briefing" on:click=move |_| app.run(EndCall { briefing: false }) />
-            <Button kind="danger" icon=icon::LuSquare label="End call" on:click=move |_| app.run(EndCall { briefing: true }) />
+            <IconButton icon=icon::LuPencil label="Context, people, directives and documents" on_click=move |_| editing.set(true) />
+            <Button kind="quiet" label="End without briefing" on_click=move |_| app.run(EndCall { briefing: false }) />
+            <Button kind="danger" icon=icon::LuSquare label="End call" on_click=move |_| app.run(EndCall { briefing: true }) />
         </header>
         <div class="status">
             <span class="row timer" class:paused=paused><span class="dot"></span><b>{move || clock(app.seconds.get() as f64)}</b>{state}</span>
             {meter(Track::Mic, icon::LuMic)}
             {meter(Track::System, icon::LuVolume2)}
             <span class="row tight">
-                <IconButton icon=icon::LuMicOff label="Mute my microphone in Sotto" pressed=muted on:click=move |_| app.run(MuteCall { muted: !muted.get_untracked() }) />
-                <IconButton icon=icon::LuPause label="Pause recording" pressed=paused on:click=move |_| app.run(PauseCall { paused: !paused.get_untracked() }) />
+                <IconButton icon=icon::LuMicOff label="Mute my microphone in Sotto" pressed=muted on_click=move |_| app.run(MuteCall { muted: !muted.get_untracked() }) />
+                <IconButton icon=icon::LuPause label="Pause recording" pressed=paused on_click=move |_| app.run(PauseCall { paused: !paused.get_untracked() }) />
             </span>
             <Activity />
         </div>
         {move || call.read().stops_at.map(|stops_at| view! {
             <div class="notices"><Problem error=Error::new(ErrorCode::Audio, "Is the call over?").remedy(format!("Nobody has spoken for a long time. Recording stops at {}.", clock(stops_at)))>
-                <Button kind="small" label="Keep recording" on:click=move |_| app.run(KeepRecording {}) />
+                <Button kind="small" label="Keep recording" on_click=move |_| app.run(KeepRecording {}) />
             </Problem></div>
         })}
         <crate::fit::Admission />

@@ -43,7 +43,7 @@ pub fn InsightCard(id: Id) -> impl IntoView {
     });
     let vote = move |vote: i8, icon, label: &'static str| {
         let cast = Signal::derive(move || card.read().vote == vote);
-        view! { <IconButton icon label pressed=cast on:click=move |_| mark(app, id, Mark::Vote(if cast.get_untracked() { 0 } else { vote })) /> }
+        view! { <IconButton icon label pressed=cast on_click=move |_| mark(app, id, Mark::Vote(if cast.get_untracked() { 0 } else { vote })) /> }
     };
     let (starred, dismissed) =
         (Signal::derive(move || card.read().starred), Memo::new(move |_| card.read().dismissed));
@@ -68,10 +68,10 @@ pub fn InsightCard(id: Id) -> impl IntoView {
                 <span class="grow"></span>
                 {vote(1, icon::LuThumbsUp, "Useful")}
                 {vote(-1, icon::LuThumbsDown, "Not useful")}
-                <IconButton icon=icon::LuStar label="Star" pressed=starred on:click=move |_| mark(app, id, Mark::Star(!starred.get_untracked())) />
+                <IconButton icon=icon::LuStar label="Star" pressed=starred on_click=move |_| mark(app, id, Mark::Star(!starred.get_untracked())) />
                 {move || match dismissed.get() {
-                    true => view! { <IconButton icon=icon::LuUndo2 label="Restore" on:click=move |_| mark(app, id, Mark::Dismiss(false)) /> }.into_any(),
-                    false => view! { <IconButton icon=icon::LuX label="Dismiss" on:click=move |_| mark(app, id, Mark::Dismiss(true)) /> }.into_any(),
+                    true => view! { <IconButton icon=icon::LuUndo2 label="Restore" on_click=move |_| mark(app, id, Mark::Dismiss(false)) /> }.into_any(),
+                    false => view! { <IconButton icon=icon::LuX label="Dismiss" on_click=move |_| mark(app, id, Mark::Dismiss(true)) /> }.into_any(),
                 }}
             </header>
             {move || body(app, card.get())}
@@ -102,7 +102,7 @@ fn body(app: App, card: Insight) -> impl IntoView {
         {part("detail", "Still to ask: ", &card.followup_question)}
         {part("detail", "Since then: ", &card.enrichment_notes)}
         {card.entry_id.map(|entry_id| view! { <Quote entry_id words=card.source_context.clone() /> })}
-        {card.is(ASKED).then(|| view! { <Button kind="small" icon=icon::LuCompass label="Make directive" on:click=make_directive /> })}
+        {card.is(ASKED).then(|| view! { <Button kind="small" icon=icon::LuCompass label="Make directive" on_click=make_directive /> })}
     }
 }
 
@@ -146,8 +146,8 @@ fn signal_card(
                 <span class="kind">{move || section.label(app.open.meeting_type())}</span>
                 {point.evidence_refs.is_empty().then(Unverified)}
                 <span class="grow"></span>
-                {said.map(|entry_id| view! { <IconButton icon=icon::LuQuote label="Show in the transcript" on:click=move |_| app.open.reveal(entry_id) /> })}
-                <IconButton icon=icon::LuX label="Dismiss" on:click=move |_| mark(app, insight_id, Mark::Dismiss(true)) />
+                {said.map(|entry_id| view! { <IconButton icon=icon::LuQuote label="Show in the transcript" on_click=move |_| app.open.reveal(entry_id) /> })}
+                <IconButton icon=icon::LuX label="Dismiss" on_click=move |_| mark(app, insight_id, Mark::Dismiss(true)) />
             </header>
             <p class="headline" dir="auto">{point.heading().to_owned()}</p>
             <p class="detail" dir="auto">{(!point.title.is_empty()).then(|| point.summary.clone())}</p>

@@ -53,7 +53,7 @@ pub fn CommandBar() -> impl IntoView {
             }
             mode.set(each);
         };
-        view! { <Choice class="chip" label=format!("{each:?}") chosen=Signal::derive(move || mode.get() == each) on:click=choose /> }
+        view! { <Choice class="chip" label=format!("{each:?}") chosen=Signal::derive(move || mode.get() == each) on_click=choose /> }
     };
     view! {
         <Composer draft waiting placeholder on_send=send>

@@ -68,7 +68,7 @@ pub fn InsightFeed(#[prop(optional)] live: bool) -> impl IntoView {
                 format!("{} {}", type_label(item_type), cards(filter).len())
             }
         });
-        view! { <Choice class="chip" label chosen=Signal::derive(move || filter.get() == chip.get_value()) on:click=move |_| chosen.set(Some(chip.get_value())) /> }
+        view! { <Choice class="chip" label chosen=Signal::derive(move || filter.get() == chip.get_value()) on_click=move |_| chosen.set(Some(chip.get_value())) /> }
     };
     let ids = Memo::new(move |_| cards(&filter.read()));
     let text = if live {

@@ -37,7 +37,7 @@ pub fn Highlights(newest_first: bool) -> impl IntoView {
         };
         view! {
             <article class="card highlight">
-                <header>{kinds}<span class="grow"></span><IconButton icon=icon::LuPlus label="Make this an insight" on:click=promote /></header>
+                <header>{kinds}<span class="grow"></span><IconButton icon=icon::LuPlus label="Make this an insight" on_click=promote /></header>
                 <Quote entry_id words=text />
             </article>
         }

@@ -32,7 +32,7 @@ pub fn TranscriptLine(first_seen: Entry, correcting: RwSignal<Option<Id>>) -> im
                 <b>{move || open.speaker(speaker_id.get()).name}</b>
                 <Moment seconds=Signal::derive(move || entry.read().start) />
                 {move || view! { <Suggestion id=speaker_id.get() /> }}
-                <IconButton kind="on-hover" icon=icon::LuPencil label="Correct this line" on:click=move |_| correcting.set(Some(id)) />
+                <IconButton kind="on-hover" icon=icon::LuPencil label="Correct this line" on_click=move |_| correcting.set(Some(id)) />
             </div>
             <p dir="auto" on:click=hear>{move || entry.read().text.clone()}</p>
         </div>

@@ -93,7 +93,7 @@ pub fn Notes() -> impl IntoView {
         };
         view! {
             <article class="card note">
-                <header><Moment seconds=note.seconds /><span class="grow"></span><IconButton icon=icon::LuTrash2 label="Delete this note" on:click=remove /></header>
+                <header><Moment seconds=note.seconds /><span class="grow"></span><IconButton icon=icon::LuTrash2 label="Delete this note" on_click=remove /></header>
                 <textarea aria-label="Note" dir="auto" rows=move || 1 + text.read().len() / 60 prop:value=text on:focus=move |_| editing.set(true) on:blur=move |_| editing.set(false)
                     on:input=move |event| Some(event_target_value(&event)).filter(|text| !text.trim().is_empty()).into_iter().for_each(|text| writer.write(text))></textarea>
             </article>

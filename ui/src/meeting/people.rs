@@ -39,7 +39,7 @@ pub fn People() -> impl IntoView {
                 "Person removed.".into()
             })
         };
-        view! { <PersonFields id><IconButton icon=icon::LuX label="Remove this person" attr:disabled=track.is_some() on:click=remove /></PersonFields> }
+        view! { <PersonFields id><IconButton icon=icon::LuX label="Remove this person" disabled=track.is_some() on_click=remove /></PersonFields> }
     };
     view! {
         <section class="panel stack">

@@ -65,7 +65,7 @@ fn Directives() -> impl IntoView {
             <div class="row">
                 <Switch label="Follow this directive" on=active on_change=move |active| app.run(SaveDirective { meeting_id, directive: Directive { active, ..stored.get_value() } }) />
                 <span class="grow">{directive.text}</span>
-                <IconButton icon=icon::LuX label="Remove this directive" on:click=remove />
+                <IconButton icon=icon::LuX label="Remove this directive" on_click=remove />
             </div>
         }
     };
@@ -116,13 +116,13 @@ fn Documents() -> impl IntoView {
                     <summary>{name}{excerpt.then(|| view! { <span class="tag" title="Choose a model for document summaries in Settings, under Agents.">"Opening only"</span> })}</summary>
                     <p class="detail">{summary}</p>
                 </details>
-                <IconButton icon=icon::LuX label="Remove this document" on:click=remove />
+                <IconButton icon=icon::LuX label="Remove this document" on_click=remove />
             </div>
         }
     };
     view! {
         <section class="panel stack">
-            <div class="row spread"><b>"Documents"</b><Button icon=icon::LuPaperclip label="Attach" on:click=attach /></div>
+            <div class="row spread"><b>"Documents"</b><Button icon=icon::LuPaperclip label="Attach" on_click=attach /></div>
             <For each=move || app.open.background.get().documents key=|document| document.id children=row />
             <Show when=move || reading.get()><Working text="Reading the document…" /></Show>
             {move || failure.get().map(|error| view! { <Problem error /> })}

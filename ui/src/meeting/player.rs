@@ -38,8 +38,8 @@ pub fn Player() -> impl IntoView {
     view! {
         <div class="row player">
             {move || match playing.get() {
-                true => view! { <IconButton kind="send" icon=icon::LuPause label="Pause" on:click=toggle /> },
-                false => view! { <IconButton kind="send" icon=icon::LuPlay label="Play" on:click=toggle /> },
+                true => view! { <IconButton kind="send" icon=icon::LuPause label="Pause" on_click=toggle /> },
+                false => view! { <IconButton kind="send" icon=icon::LuPlay label="Play" on_click=toggle /> },
             }}
             <time>{move || clock(position.get())}</time>
             <div class="waveform">

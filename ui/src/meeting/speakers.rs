@@ -58,12 +58,12 @@ pub fn SpeakersTab() -> impl IntoView {
             <div class="panel">
                 <Show when=has_models fallback=move || view! {
                     <Setting name="Speakers are labelled by their side of the call" hint="Telling voices apart needs two small models.">
-                        <Button label="Speech models" on:click=move |_| app.go(Route::Settings(Page::Audio)) />
+                        <Button label="Speech models" on_click=move |_| app.go(Route::Settings(Page::Audio)) />
                     </Setting>
                 }>
                     <Setting name="Listen again" hint="Tells the voices apart anew. Your names and corrections stay. In a call, count only the other side.">
                         <Select label="Number of speakers" options=counts value=count on_change=move |chosen| count.set(chosen) />
-                        <Button icon=icon::LuUsers label="Find speakers" attr:disabled=move || app.job(meeting_id).is_some() on:click=find />
+                        <Button icon=icon::LuUsers label="Find speakers" disabled=move || app.job(meeting_id).is_some() on_click=find />
                     </Setting>
                 </Show>
             </div>
@@ -132,7 +132,7 @@ fn SpeakerRow(id: Id, voices: Remote<Vec<RememberedVoice>>) -> impl IntoView {
                 <Suggestion id />
                 {move || match (remembered(), speaker.read().named) {
                     (true, _) => view! { <small class="row"><Icon icon=icon::LuCircleCheck />"Voice remembered"</small> }.into_any(),
-                    (_, true) => view! { <Button kind="small quiet" icon=icon::LuFingerprint label="Remember this voice" on:click=move |_| remember(RememberVoice { meeting_id, speaker_id: id }) /> }.into_any(),
+                    (_, true) => view! { <Button kind="small quiet" icon=icon::LuFingerprint label="Remember this voice" on_click=move |_| remember(RememberVoice { meeting_id, speaker_id: id }) /> }.into_any(),
                     _ => ().into_any(),
                 }}
             </div>
@@ -201,7 +201,7 @@ pub fn EnhanceOffer() -> impl IntoView {
         view! {
             <Problem error calm=!failed>
                 {failed.then(|| view! { <ModelPicker label="Another model" capability=Capability::Text value=other_model on_change=move |id| other_model.set(id) /> })}
-                <Button kind="small" icon=icon::LuSparkles label=if failed { "Try again" } else { "Enhance insights" } on:click=enhance />
+                <Button kind="small" icon=icon::LuSparkles label=if failed { "Try again" } else { "Enhance insights" } on_click=enhance />
             </Problem>
         }
     })

@@ -52,9 +52,9 @@ pub fn TranscriptTools() -> impl IntoView {
     };
     view! {
         <div class="row end wrap tools">
-            <Button kind="small quiet" icon=icon::LuReplace label="Find and replace" on:click=move |_| tool.set(Some(Tool::Replace)) />
-            <Button kind="small quiet" icon=icon::LuRefreshCw label="Transcribe again" attr:disabled=move || busy() || !open.background.read().meeting.has_audio on:click=move |_| { app.refresh_model_choices(); tool.set(Some(Tool::Again)); } />
-            <Button kind="small quiet" icon=icon::LuMic label="Continue this meeting" attr:disabled=move || busy() || app.call.read().is_some() on:click=move |_| app.start_call(Some(meeting_id)) />
+            <Button kind="small quiet" icon=icon::LuReplace label="Find and replace" on_click=move |_| tool.set(Some(Tool::Replace)) />
+            <Button kind="small quiet" icon=icon::LuRefreshCw label="Transcribe again" disabled=move || busy() || !open.background.read().meeting.has_audio on_click=move |_| { app.refresh_model_choices(); tool.set(Some(Tool::Again)); } />
+            <Button kind="small quiet" icon=icon::LuMic label="Continue this meeting" disabled=move || busy() || app.call.read().is_some() on_click=move |_| app.start_call(Some(meeting_id)) />
         </div>
         <Show when=move || tool.get() == Some(Tool::Replace)>
             <Dialog title="Find and replace" on_close=move || tool.set(None)>
@@ -70,7 +70,7 @@ pub fn TranscriptTools() -> impl IntoView {
                 <p class="detail">"Lines that you have edited stay, and so do names and notes."</p>
                 <div class="row spread">"Model"<ModelPicker label="Model" capability=Capability::BatchAudio value=model on_change=move |id| model.set(id) /></div>
                 <div class="row spread">"Spoken language"<Select label="Spoken language" options=language_options("Detect it") value=language on_change=move |code| language.set(code) /></div>
-                <div class="row end"><Button kind="primary" label="Transcribe" on:click=again /></div>
+                <div class="row end"><Button kind="primary" label="Transcribe" on_click=again /></div>
             </Dialog>
         </Show>
     }

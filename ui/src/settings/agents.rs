@@ -98,7 +98,7 @@ fn agent_panel(editable: Editable) -> impl IntoView {
                     {(agent == Agent::ConsolidatedAnalyst).then(|| view! { <Lenses editable /> })}
                     {(agent == Agent::OpportunitySpecialist).then(|| view! { <Sources editable /> })}
                     <div class="stack">
-                        <div class="row spread"><b>"Prompt"</b><Button kind="small" icon=icon::LuUndo2 label="Reset" on:click=confirm_reset /></div>
+                        <div class="row spread"><b>"Prompt"</b><Button kind="small" icon=icon::LuUndo2 label="Reset" on_click=confirm_reset /></div>
                         <TextField label="Prompt" rows=9 value=editable.read(|config| config.prompt.clone()) on_change=move |prompt| editable.change(|config| config.prompt = prompt) />
                     </div>
                 </details>
@@ -111,7 +111,7 @@ fn agent_panel(editable: Editable) -> impl IntoView {
 fn Sources(editable: Editable) -> impl IntoView {
     let source = move |KnowledgeSource { id, name, .. }| {
         view! {
-            <Choice class="chip" label=name chosen=editable.read(move |config| config.knowledge_sources.contains(&id)) on:click=move |_| editable.change(|config| toggle(&mut config.knowledge_sources, id)) />
+            <Choice class="chip" label=name chosen=editable.read(move |config| config.knowledge_sources.contains(&id)) on_click=move |_| editable.change(|config| toggle(&mut config.knowledge_sources, id)) />
         }
     };
     let sources = Remote::new(|| ListKnowledge {})

@@ -99,7 +99,7 @@ pub fn DeviceSettings() -> impl IntoView {
         let PerTrack { mic, system } = problems.get().unwrap_or_default();
         let distinct =
             [system.filter(|system| Some(system) != mic.as_ref()), mic].into_iter().flatten().rev();
-        distinct.map(|error| view! { <Problem error><Button kind="small" label="Look again" on:click=look_again /></Problem> }).collect_view()
+        distinct.map(|error| view! { <Problem error><Button kind="small" label="Look again" on_click=look_again /></Problem> }).collect_view()
     };
     view! {
         <div class="panel">

@@ -122,7 +122,7 @@ fn ConnectionRow(connection: Connection, all: Remote<Connections>) -> impl IntoV
         None => "No key".into(),
     };
     let key_control = match (key, untrack(|| all.with(|all| Some(all.keyring_available))) == Some(true)) {
-        (Some(KeySource::Keyring), _) => view! { <div><Button kind="small" label="Forget the key" on:click=move |_| set_key(String::new()) /></div> }.into_any(),
+        (Some(KeySource::Keyring), _) => view! { <div><Button kind="small" label="Forget the key" on_click=move |_| set_key(String::new()) /></div> }.into_any(),
         (_, true) => view! { <input type="password" aria-label=format!("API key for {name}") placeholder="Paste an API key and press Enter" on:change=move |event| set_key(event_target_value(&event)) /> }.into_any(),
         (_, false) => view! { <p class="detail">{format!("This system has no keyring, and Sotto never keeps a key in a file. Set {key_variable} before starting Sotto.")}</p> }.into_any(),
     };
@@ -141,11 +141,11 @@ fn ConnectionRow(connection: Connection, all: Remote<Connections>) -> impl IntoV
         <div>
             <Setting name hint>
                 {result}
-                <Button kind="small" label="Test connection" on:click=move |_| {
+                <Button kind="small" label="Test connection" on_click=move |_| {
                     test();
                     app.refresh_model_choices();
                 } />
-                {is_server.then(|| view! { <IconButton icon=icon::LuTrash2 label="Remove this server" on:click=remove /> })}
+                {is_server.then(|| view! { <IconButton icon=icon::LuTrash2 label="Remove this server" on_click=remove /> })}
             </Setting>
             <details class="nested">
                 <summary>{if is_server { "Address and key" } else { "Key" }}</summary>

@@ -15,7 +15,7 @@ pub fn Glossary() -> impl IntoView {
     };
     view! {
         <section class="panel stack">
-            <div class="row spread"><div><b>"Glossary"</b><p class="detail">"Names and jargon that transcripts and agents should get right."</p></div><Button icon=icon::LuUpload label="Import" on:click=import /></div>
+            <div class="row spread"><div><b>"Glossary"</b><p class="detail">"Names and jargon that transcripts and agents should get right."</p></div><Button icon=icon::LuUpload label="Import" on_click=import /></div>
             <TextField label="Glossary" rows=3 placeholder="Separate them with commas or new lines" value=Signal::derive(move || app.settings.read().glossary.replace('\n', ", ")) on_change=move |terms: String| app.set("glossary", terms) />
         </section>
     }

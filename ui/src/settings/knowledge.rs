@@ -89,8 +89,8 @@ fn SourcePanel(id: Id, all: Sources) -> impl IntoView {
             <div class="row record">
                 <Switch label="Use this entry" on=Signal::derive(move || record.read().active) on_change=move |active| save_record(SaveRecord { source_id: id, record: KnowledgeRecord { active, ..record.get_untracked() } }) />
                 <span class="grow"><b class="one-line">{move || record.get().title}</b><small class="one-line">{move || record.read().body.chars().take(200).collect::<String>()}</small></span>
-                <IconButton icon=icon::LuPencil label="Edit" on:click=move |_| editing.set(Some(record.get_untracked())) />
-                <IconButton icon=icon::LuTrash2 label="Delete" on:click=remove />
+                <IconButton icon=icon::LuPencil label="Edit" on_click=move |_| editing.set(Some(record.get_untracked())) />
+                <IconButton icon=icon::LuTrash2 label="Delete" on_click=remove />
             </div>
         }
         .into_any()
@@ -120,9 +120,9 @@ fn SourcePanel(id: Id, all: Sources) -> impl IntoView {
     view! {
         <section class="panel">
             <Setting name=name.clone() hint=Signal::derive(move || counted(ids.read().len(), if kind == SourceKind::Files { "file" } else { "item" }))>
-                {(kind != SourceKind::Files).then(|| view! { <Button icon=icon::LuPlus label="Add" on:click=move |_| editing.set(Some(KnowledgeRecord { active: true, ..Default::default() })) /> })}
-                <Button icon=icon::LuUpload label="Import" on:click=import />
-                {(id != CATALOGUE).then(|| view! { <IconButton icon=icon::LuTrash2 label="Delete this source" on:click=remove /> })}
+                {(kind != SourceKind::Files).then(|| view! { <Button icon=icon::LuPlus label="Add" on_click=move |_| editing.set(Some(KnowledgeRecord { active: true, ..Default::default() })) /> })}
+                <Button icon=icon::LuUpload label="Import" on_click=import />
+                {(id != CATALOGUE).then(|| view! { <IconButton icon=icon::LuTrash2 label="Delete this source" on_click=remove /> })}
                 <Switch label=format!("Use {name}") on=Signal::derive(move || source.read().active) on_change=move |active| save_source(SaveSource { source: KnowledgeSource { active, ..settings() } }) />
             </Setting>
             <VirtualList class="records" label="Entries" keys=ids row_height=52.0 row>
@@ -174,7 +174,7 @@ fn RecordEditor(
         <Dialog title=if kind == SourceKind::Offerings { "Offering" } else { "Entry" } wide=true on_close>
             {basics.map(field)}
             {(kind == SourceKind::Offerings).then(|| view! { <div class="grid">{details.map(field)}</div> })}
-            <div class="row end"><Button kind="primary" label="Save" attr:disabled=move || record.read().title.trim().is_empty() on:click=move |_| on_save.run((record.get_untracked(),)) /></div>
+            <div class="row end"><Button kind="primary" label="Save" disabled=move || record.read().title.trim().is_empty() on_click=move |_| on_save.run((record.get_untracked(),)) /></div>
         </Dialog>
     }
 }

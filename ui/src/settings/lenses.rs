@@ -69,7 +69,7 @@ fn lens(editable: Editable, key: StoredValue<String>) -> impl IntoView {
                 <Switch label="Use this lens" on=Signal::derive(move || current.read().enabled) on_change=move |on| change(&|lens| lens.enabled = on) />
                 <TextField label="Lens label" value=Signal::derive(move || current.get().label) on_change=move |text: String| change(&|lens| lens.label.clone_from(&text)) />
                 <TextField label="Card type" attr:title="The type of its cards" value=Signal::derive(move || current.get().item_type) on_change=move |text: String| change(&|lens| lens.item_type.clone_from(&text)) />
-                <IconButton icon=icon::LuTrash2 label="Remove this lens" on:click=remove />
+                <IconButton icon=icon::LuTrash2 label="Remove this lens" on_click=remove />
             </div>
             <TextField label="What this lens looks for" rows=2 placeholder="What to look for, and what to leave out. A lens without this is not used." value=Signal::derive(move || current.get().prompt) on_change=move |text: String| change(&|lens| lens.prompt.clone_from(&text)) />
         </div>

@@ -52,8 +52,8 @@ fn ModelRow(model: LocalModel) -> impl IntoView {
     };
     let control = move || {
         match state.get() {
-        InstallState::Missing => view! { <Button icon=icon::LuDownload label=byte_size(total) attr:aria-label=format!("Download {}", name.get_value()) on:click=install /> }.into_any(),
-        InstallState::Failed { .. } => view! { <Button icon=icon::LuRefreshCw label="Try again" on:click=install /> }.into_any(),
+        InstallState::Missing => view! { <Button icon=icon::LuDownload label=byte_size(total) attr:aria-label=format!("Download {}", name.get_value()) on_click=install /> }.into_any(),
+        InstallState::Failed { .. } => view! { <Button icon=icon::LuRefreshCw label="Try again" on_click=install /> }.into_any(),
         InstallState::Queued => view! { <Working text="Waiting" /> }.into_any(),
         InstallState::Converting => view! { <Working text="Tuning for this device" /> }.into_any(),
         InstallState::Downloading { done } => view! {
@@ -63,7 +63,7 @@ fn ModelRow(model: LocalModel) -> impl IntoView {
         .into_any(),
         InstallState::Installed => view! {
             <span class="row ready"><Icon icon=icon::LuCircleCheck />"Ready"</span>
-            <IconButton icon=icon::LuTrash2 label=format!("Remove {}", name.get_value()) on:click=remove />
+            <IconButton icon=icon::LuTrash2 label=format!("Remove {}", name.get_value()) on_click=remove />
         }
         .into_any(),
     }

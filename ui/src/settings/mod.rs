@@ -14,7 +14,7 @@ mod voices;
 pub use audio::{DeviceSettings, LanguageSetting, language_options};
 pub use connections::ConnectionList;
 pub use local_models::LocalModelList;
-pub use model_picker::{AskModelPicker, ModelPicker};
+pub use model_picker::{AskModelPicker, ModelPicker, SettingModelPicker};
 pub use privacy::LocalOptions;
 pub use theme::apply_theme;
 
@@ -47,7 +47,7 @@ const PAGES: [(Page, &str); 8] = [
 #[component]
 pub fn SettingsScreen(page: Page) -> impl IntoView {
     let app = app();
-    let tabs = PAGES.map(|(each, label)| view! { <Choice class="tab" label chosen={each == page} on:click=move |_| app.go(Route::Settings(each)) /> });
+    let tabs = PAGES.map(|(each, label)| view! { <Choice class="tab" label chosen={each == page} on_click=move |_| app.go(Route::Settings(each)) /> });
     let content = match page {
         Page::Audio => view! { <audio::AudioPage /> }.into_any(),
         Page::Agents => view! { <agents::AgentsPage /> }.into_any(),

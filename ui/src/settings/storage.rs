@@ -93,11 +93,11 @@ pub fn StoragePage() -> impl IntoView {
                 <Select label="Keep audio" options=periods value=Signal::derive(move || { app.confirmation.track(); app.settings.read().audio_retention_days.to_string() }) on_change=keep_for />
             </Setting>
             <Setting name="Backup" hint="The whole library in one file, which is not encrypted.">
-                <Button label="Restore…" on:click=pick_backup /><Button icon=icon::LuDownload label="Back up…" on:click=back_up />
+                <Button label="Restore…" on_click=pick_backup /><Button icon=icon::LuDownload label="Back up…" on_click=back_up />
             </Setting>
             <div class="stack">
                 <div><b>"Markdown folder"</b><p class="detail">"Each finished meeting is also written here, such as into an Obsidian vault. A file that you edit there is never overwritten."</p></div>
-                <div class="row fields"><TextField label="Markdown folder" placeholder="None" value=folder on_change=move |path: String| app.set("markdown_folder", path) /><Button label="Choose…" on:click=choose /></div>
+                <div class="row fields"><TextField label="Markdown folder" placeholder="None" value=folder on_change=move |path: String| app.set("markdown_folder", path) /><Button label="Choose…" on_click=choose /></div>
             </div>
         </div>
         {storage.view(usage)}

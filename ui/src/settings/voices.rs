@@ -20,7 +20,7 @@ pub fn RememberedVoices() -> impl IntoView {
             .iter()
             .find(|model| model.id == model_id)
             .map_or(model_id, |model| model.name.clone());
-        view! { <Setting name hint=format!("Known to {model}.")><IconButton icon=icon::LuTrash2 label="Forget this voice" on:click=ask /></Setting> }
+        view! { <Setting name hint=format!("Known to {model}.")><IconButton icon=icon::LuTrash2 label="Forget this voice" on_click=ask /></Setting> }
     };
     view! {
         <section class="panel">

@@ -1,5 +1,9 @@
+//! Handlers and states are props here. Leptos keeps the first `on:` or `attr:` that is put on a
+//! component, and would go on calling a handler for a screen that is gone.
+
 use icondata_core::Icon as Glyph;
 use icondata_lu as icon;
+use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
 #[component]
@@ -13,8 +17,15 @@ pub fn Button(
     #[prop(into)] label: Signal<String>,
     #[prop(optional)] icon: Option<Glyph>,
     #[prop(optional)] kind: &'static str,
+    #[prop(optional, into)] disabled: Signal<bool>,
+    on_click: impl FnMut(MouseEvent) + 'static,
 ) -> impl IntoView {
-    view! { <button type="button" class=format!("button {kind}")>{icon.map(|icon| view! { <Icon icon /> })}{label}</button> }
+    view! { <button type="button" class=format!("button {kind}") disabled=disabled on:click=boxed(on_click)>{icon.map(|icon| view! { <Icon icon /> })}{label}</button> }
+}
+
+/// So that a control's view is compiled once, and not for each of its handlers.
+fn boxed(handler: impl FnMut(MouseEvent) + 'static) -> Box<dyn FnMut(MouseEvent)> {
+    Box::new(handler)
 }
 
 #[component]
@@ -23,9 +34,11 @@ pub fn IconButton(
     #[prop(into)] label: String,
     #[prop(optional)] kind: &'static str,
     #[prop(optional, into)] pressed: Option<Signal<bool>>,
+    #[prop(optional, into)] disabled: Signal<bool>,
+    on_click: impl FnMut(MouseEvent) + 'static,
 ) -> impl IntoView {
     view! {
-        <button type="button" class=format!("icon-button {kind}") title=label.clone() aria-label=label aria-pressed=move || pressed.map(|pressed| pressed.get().to_string())>
+        <button type="button" class=format!("icon-button {kind}") title=label.clone() aria-label=label disabled=disabled on:click=boxed(on_click) aria-pressed=move || pressed.map(|pressed| pressed.get().to_string())>
             <Icon icon />
         </button>
     }
@@ -37,8 +50,9 @@ pub fn Choice(
     class: &'static str,
     #[prop(into)] label: Signal<String>,
     #[prop(into)] chosen: Signal<bool>,
+    on_click: impl FnMut(MouseEvent) + 'static,
 ) -> impl IntoView {
-    view! { <button type="button" class=class aria-pressed=move || chosen.get().to_string()>{label}</button> }
+    view! { <button type="button" class=class on:click=boxed(on_click) aria-pressed=move || chosen.get().to_string()>{label}</button> }
 }
 
 #[component]

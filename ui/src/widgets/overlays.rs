@@ -59,7 +59,7 @@ pub fn Dialog(
     let close = move |_| element.get_untracked().iter().for_each(|dialog| dialog.close());
     view! {
         <dialog node_ref=element class:wide=wide aria-label=title.clone() on:close=move |_| on_close.run(())>
-            <header class="row spread"><h2>{title.clone()}</h2><IconButton icon=icon::LuX label="Close" on:click=close /></header>
+            <header class="row spread"><h2>{title.clone()}</h2><IconButton icon=icon::LuX label="Close" on_click=close /></header>
             {children()}
         </dialog>
     }
@@ -80,21 +80,21 @@ pub fn Overlays() -> impl IntoView {
     let toast = move |Toast { text, is_error, undo }| {
         let undo = undo.map(|undo| {
             view! {
-                <Button kind="small" label="Undo" on:click=move |_| {
+                <Button kind="small" label="Undo" on_click=move |_| {
                     undo();
                     app.toast.set(None);
                 } />
             }
         });
-        view! { <div class="toast" class:error=is_error><p>{text}</p>{undo}<IconButton icon=icon::LuX label="Close" on:click=move |_| app.toast.set(None) /></div> }
+        view! { <div class="toast" class:error=is_error><p>{text}</p>{undo}<IconButton icon=icon::LuX label="Close" on_click=move |_| app.toast.set(None) /></div> }
     };
     let confirmation = move |Confirmation { title, text, action, on_confirm }| {
         view! {
             <Dialog title on_close=move || app.confirmation.set(None)>
                 <p>{text}</p>
                 <div class="row end">
-                    <Button label="Cancel" on:click=move |_| app.confirmation.set(None) />
-                    <Button kind="danger" label=action on:click=move |_| {
+                    <Button label="Cancel" on_click=move |_| app.confirmation.set(None) />
+                    <Button kind="danger" label=action on_click=move |_| {
                         on_confirm();
                         app.confirmation.set(None);
                     } />

@@ -65,7 +65,7 @@ impl<T: Clone + Send + Sync + 'static> Remote<T> {
             None => view! { <Working text="Loading…" /> }.into_any(),
             Some(Err(error)) => {
                 let error = error.clone();
-                view! { <Problem error><Button kind="small" label="Try again" on:click=move |_| self.reload() /></Problem> }.into_any()
+                view! { <Problem error><Button kind="small" label="Try again" on_click=move |_| self.reload() /></Problem> }.into_any()
             }
             Some(Ok(_)) => ().into_any(),
         }

@@ -158,7 +158,7 @@ impl Situation {
             let timing = timing_for(agent, timings);
             let (effective, tokens) = (
                 self.effective(timing.seconds),
-                timing.prompt_bytes / BYTES_PER_TOKEN + REPLY_TOKENS,
+                timing.whole_prompt_bytes / BYTES_PER_TOKEN + REPLY_TOKENS,
             );
             let (share, first_of_server) = (
                 effective / f64::from(config.interval().unwrap_or(1)),

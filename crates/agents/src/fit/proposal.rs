@@ -102,6 +102,12 @@ impl Situation {
     fn largest_crew(&self, model_id: &str, fit: &TextFit) -> Budgets {
         let mut crew = Budgets::new();
         for candidate in MOST_USEFUL_FIRST {
+            // These two only work on the analyst's cards.
+            if matches!(candidate, Agent::Synthesizer | Agent::OpportunitySpecialist)
+                && !crew.contains_key(&Agent::ConsolidatedAnalyst)
+            {
+                break;
+            }
             let roles: Vec<_> = fit
                 .roles
                 .iter()

@@ -23,6 +23,23 @@ struct Stage<M> {
     requests: Mutex<Vec<(usize, Option<Instant>)>>,
 }
 
+/// A model with room for any prompt, which is asked only to learn a prompt's whole size.
+struct Boundless;
+
+impl Models for Boundless {
+    fn check(&self, _: &str, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    async fn prompt_room(&self, _: &str, _: &str) -> Result<usize> {
+        Ok(1 << 24)
+    }
+
+    async fn complete(&self, _: &TextRequest, _: &watch::Sender<String>) -> Result<String> {
+        Err(Error::cancelled())
+    }
+}
+
 /// A server remembers prompts. Each transcript opens with another `take`, so that only the
 /// instructions before it can come from that memory, as in a call.
 fn dialogue(seconds: f64, take: Timestamp) -> Vec<Entry> {
@@ -64,6 +81,15 @@ pub async fn rehearse<M: Models + Clone + 'static>(
         ("a long request", Agent::ConsolidatedAnalyst, 300.0),
     ] {
         step(name);
+        let dry_run = Crew::new(
+            Stage { models: Boundless, requests: Mutex::default() },
+            configs.clone(),
+            dialogue(seconds, take),
+            0,
+        );
+        let _ = dry_run.job(agent).await?.run(&mut Tally::default()).await;
+        let whole_prompt_bytes =
+            dry_run.host.requests.lock().first().map_or(0, |request| request.0);
         let stage = Stage { models: models.clone(), requests: Mutex::default() };
         let crew = Crew::new(
             stage,
@@ -95,6 +121,7 @@ pub async fn rehearse<M: Models + Clone + 'static>(
         timings.push(Timing {
             seconds: rounded(began.elapsed()),
             prompt_bytes,
+            whole_prompt_bytes,
             reading_seconds: rounded(first_word.unwrap_or_else(Instant::now) - began),
             valid: ran.is_ok() && requests.len() == 1,
         });

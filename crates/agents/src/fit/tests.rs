@@ -10,8 +10,13 @@ fn measured<T>(model_id: &str, timings: T) -> Measurement<T> {
 }
 
 fn text(model_id: &str, seconds: f64, gigabytes: u64) -> Measurement<TextTimings> {
-    let timing =
-        Timing { seconds, prompt_bytes: 7000, reading_seconds: seconds / 2.0, valid: true };
+    let timing = Timing {
+        seconds,
+        prompt_bytes: 7000,
+        whole_prompt_bytes: 7000,
+        reading_seconds: seconds / 2.0,
+        valid: true,
+    };
     measured(
         model_id,
         TextTimings {

@@ -93,6 +93,8 @@ impl Core {
         let in_use = in_use.chain([
             settings.ask_model,
             settings.summary_model,
+            settings.review_model,
+            settings.review_summary_model,
             settings.transcription_model,
         ]);
         for id in CLOUD.models.iter().map(|model| model.id.clone()).chain(in_use) {

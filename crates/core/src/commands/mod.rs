@@ -14,7 +14,11 @@ mod usage;
 use sotto_protocol::{Error, Result};
 
 /// Trims text that a user typed, and refuses it if its length is outside `lengths`.
-fn typed(what: &str, text: &str, lengths: std::ops::RangeInclusive<usize>) -> Result<String> {
+pub(crate) fn typed(
+    what: &str,
+    text: &str,
+    lengths: std::ops::RangeInclusive<usize>,
+) -> Result<String> {
     match text.trim().chars().count() {
         length if lengths.contains(&length) => Ok(text.trim().to_owned()),
         0 => Err(Error::invalid(format!("{what} cannot be empty."))),

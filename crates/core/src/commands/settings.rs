@@ -150,7 +150,9 @@ impl Handle<SetSetting> for Core {
             "markdown_folder" => folder_path(value)?.into(),
             "managed_model" => gguf_path(value)?.into(),
             "transcription_model" => model(Capability::BatchAudio)?,
-            "ask_model" | "summary_model" => model(Capability::Text)?,
+            "ask_model" | "summary_model" | "review_model" | "review_summary_model" => {
+                model(Capability::Text)?
+            }
             _ => return self.set_agent_setting(&key, value).await,
         };
         self.store.set_setting(&key, &stored).await?;

@@ -18,6 +18,9 @@ impl Core {
     /// Every format but audio, which may be too large to hold.
     pub async fn render(&self, meeting_id: Id, format: ExportFormat) -> Result<Vec<u8>> {
         let detail = self.handle(GetMeeting { id: meeting_id }).await?;
+        if format == ExportFormat::Pdf {
+            return self.review_record(meeting_id).await;
+        }
         const ATTEMPT: &str = "The export could not be made";
         blocking(move || {
             Ok(match format {
@@ -36,7 +39,7 @@ impl Core {
                 ExportFormat::Xlsx => {
                     sheets::xlsx(&detail).context(ErrorCode::Internal, ATTEMPT)?
                 }
-                ExportFormat::Opus | ExportFormat::Wav => {
+                ExportFormat::Opus | ExportFormat::Wav | ExportFormat::Pdf => {
                     return Err(Error::invalid("Audio is only exported to a file."));
                 }
             })

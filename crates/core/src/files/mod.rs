@@ -5,7 +5,7 @@ mod spreadsheet;
 
 use std::path::Path;
 
-pub(crate) use document::{read_document, read_text};
+pub(crate) use document::{read_document, read_source, read_text};
 use sotto_protocol::{Context, Error, ErrorCode, Result};
 pub(crate) use spreadsheet::{read_records, read_terms};
 

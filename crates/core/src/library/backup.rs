@@ -107,6 +107,10 @@ impl Handle<RestoreLibrary> for Core {
         .await?;
 
         self.handle(StopPlayback {}).await?;
+        for review in meetings.iter().filter(|meeting| meeting.is_review) {
+            self.unload_review(review.id).await;
+            self.paths.claim_room(review.id)?;
+        }
         let privacy_first = self.store.settings().await?.privacy_first;
         self.store.replace_with(&scratch.path().join(DATABASE)).await?;
         // An old backup must not quietly open what the user has closed since.

@@ -39,6 +39,8 @@ impl Handle<DeleteMeeting> for Core {
     async fn handle(&self, DeleteMeeting { id }: DeleteMeeting) -> Result<()> {
         self.store.meeting(id).await?;
         let _claim = self.paths.claim_now(id)?;
+        self.unload_review(id).await;
+        let _room = self.paths.claim_room(id)?;
         self.erase_meeting(id).await
     }
 }

@@ -56,8 +56,11 @@ impl Handle<TranscribeAgain> for Core {
                 "That model heard no words, so the transcript is as it was.",
             ));
         }
-        self.correct(meeting_id, Author::User, |transcript| Ok(replace_lines(transcript, lines)))
-            .await?;
+        self.correct(meeting_id, Author::User, |transcript| {
+            replace_lines(transcript, lines);
+            Ok(())
+        })
+        .await?;
         Ok(self.store.mark_all_heard(meeting_id).await?)
     }
 }

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use sotto_protocol::*;
 use sotto_providers::registry::{LOCAL, LocalSpec};
 use sotto_speech::{
-    Architecture, Engines, Parakeet, PrintModel, Runtime, SpeakerModels, TurnModel, Whisper,
+    Architecture, Embedder, Engines, Parakeet, PrintModel, Runtime, SpeakerModels, TurnModel,
+    Whisper,
 };
 
 use super::stamp::{Scrutiny, Stamp};
@@ -28,6 +29,7 @@ pub(crate) struct LocalModels {
     whispers: Loaded<Whisper>,
     turns: Loaded<TurnModel>,
     prints: Loaded<PrintModel>,
+    embedders: Loaded<Embedder>,
     /// Installations under way, and failures.
     states: Mutex<HashMap<String, InstallState>>,
     pub(super) installing: tokio::sync::Mutex<()>,
@@ -56,8 +58,9 @@ pub(crate) fn recognisers() -> impl Iterator<Item = &'static LocalSpec> {
 
 impl LocalModels {
     pub fn new(paths: Paths, threads: usize) -> Self {
-        let (parakeets, whispers, turns, prints, states, installing) = Default::default();
-        Self { paths, threads, parakeets, whispers, turns, prints, states, installing }
+        let (parakeets, whispers, turns, prints, embedders, states, installing) =
+            Default::default();
+        Self { paths, threads, parakeets, whispers, turns, prints, embedders, states, installing }
     }
 
     pub fn folder(&self, id: &str) -> PathBuf {
@@ -184,7 +187,15 @@ impl LocalModels {
         ))
     }
 
+    pub fn embedder(&self) -> Result<Arc<Embedder>> {
+        let spec = self.preferred(Architecture::Embedder);
+        self.load(&self.embedders, &spec.id, |runtime, folder| {
+            Embedder::load(runtime, folder, &spec.tuning)
+        })
+    }
+
     pub(super) fn unload(&self, id: &str) {
+        self.embedders.lock().remove(id);
         self.turns.lock().remove(id);
         self.prints.lock().remove(id);
         self.parakeets.lock().remove(id);

@@ -3,28 +3,28 @@
 
 use serde_json::{Map, Value, json};
 
-pub(crate) const ALIAS: usize = 8;
-pub(crate) const PHRASE: usize = 100;
-pub(crate) const SENTENCE: usize = 300;
+pub const ALIAS: usize = 8;
+pub const PHRASE: usize = 100;
+pub const SENTENCE: usize = 300;
 
-pub(crate) fn text(longest: usize) -> Value {
+pub fn text(longest: usize) -> Value {
     json!({"type": "string", "maxLength": longest})
 }
 
-pub(crate) fn optional(schema: Value) -> Value {
+pub fn optional(schema: Value) -> Value {
     json!({"anyOf": [schema, {"type": "null"}]})
 }
 
-pub(crate) fn one_of<'a>(choices: impl IntoIterator<Item = &'a str>) -> Value {
+pub fn one_of<'a>(choices: impl IntoIterator<Item = &'a str>) -> Value {
     json!({"type": "string", "enum": choices.into_iter().collect::<Vec<_>>()})
 }
 
-pub(crate) fn list(item: Value, most: usize) -> Value {
+pub fn list(item: Value, most: usize) -> Value {
     json!({"type": "array", "items": item, "maxItems": most})
 }
 
 /// Models write the fields in this order, so evidence goes before what is drawn from it.
-pub(crate) fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     let fields: Map<_, _> =
         fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
     let required: Vec<_> = fields.keys().collect();

@@ -1,5 +1,4 @@
-//! Measures the agents for `scripts/bench`: what a long meeting costs, and what a small model
-//! makes of the prompts.
+//! What a long meeting costs, and what a small model makes of the prompts.
 
 mod host;
 mod replay;
@@ -7,8 +6,7 @@ mod small_model;
 
 use sotto_protocol::{Entry, Track};
 
-fn main() {
-    let parts: Vec<String> = std::env::args().skip(1).collect();
+pub fn run(parts: &[String]) {
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
     let runtime = || tokio::runtime::Builder::new_multi_thread().enable_all().build().unwrap();
     if wanted("replay") {
@@ -17,7 +15,7 @@ fn main() {
         runtime().block_on(replay::cache_hits(&prompts));
     }
     if wanted("model") {
-        runtime().block_on(small_model::judge(&parts));
+        runtime().block_on(small_model::judge(parts));
     }
 }
 
@@ -36,8 +34,7 @@ fn entry(index: usize, speaker_id: i64, start: f64, end: f64, text: &str) -> Ent
 
 /// The first 35 minutes of an AMI meeting, in the order in which its turns ended.
 fn ami_meeting() -> Vec<Entry> {
-    let path = std::env::var("SOTTO_BENCH_DATA").expect("run scripts/bench")
-        + "/data/meetings/ami-TS3011c.timed.tsv";
+    let path = crate::data("meetings/ami-TS3011c.timed.tsv");
     let table = std::fs::read_to_string(path).unwrap();
     let mut turns: Vec<(f64, f64, &str, &str)> = table
         .lines()

@@ -9,7 +9,7 @@ use sotto_core::Core;
 use sotto_protocol::*;
 use sotto_tests::{Llama, Sandbox, StandIn, advice};
 
-use crate::host::Bench;
+use super::host::Bench;
 
 type Prompts = Vec<(Timestamp, TextRequest)>;
 
@@ -43,7 +43,7 @@ fn replay(minutes: f64) -> Prompts {
     runtime.block_on(async {
         let (bench, meeting) = (
             Bench::new(MeetingType::General, |request| stand_in(request).boxed()),
-            crate::ami_meeting(),
+            super::ami_meeting(),
         );
         let crew = bench.start(&Agent::LIVE, None, Vec::new()).await;
         for (index, turn) in meeting.iter().cycle().enumerate() {
@@ -55,7 +55,7 @@ fn replay(minutes: f64) -> Prompts {
                 .await;
             let side = if turn.speaker_id == 1 { Side::Team } else { Side::External };
             crew.hear(
-                crate::entry(
+                super::entry(
                     index,
                     turn.speaker_id,
                     turn.start + offset,

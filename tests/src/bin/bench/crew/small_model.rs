@@ -8,7 +8,7 @@ use sotto_protocol::*;
 use sotto_providers::{Keys, Ledger, Network, Providers};
 use sotto_tests::Llama;
 
-use crate::host::Bench;
+use super::host::Bench;
 
 struct Unrecorded;
 
@@ -19,11 +19,12 @@ impl Ledger for Unrecorded {
 }
 
 fn sample_meeting() -> Vec<Entry> {
-    let lines =
-        include_str!("../../../../sample/script.tsv").lines().filter(|line| !line.starts_with('#'));
+    let lines = include_str!("../../../../../sample/script.tsv")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
     let entry = |(index, line): (usize, &str)| {
         let time = 6.0 * index as f64;
-        crate::entry(
+        super::entry(
             index,
             if line.starts_with("mic") { 1 } else { 2 },
             time,
@@ -40,7 +41,7 @@ pub async fn judge(named: &[String]) {
         Llama::serving(&std::env::var("SOTTO_BENCH_MODEL").expect("run scripts/bench"), 4096).await;
     let providers = Arc::new(Providers::new(Network::default(), Keys::fixed([])));
     providers.set_endpoints(vec![Endpoint { name: "own".into(), url: llama.url.clone() }]);
-    let ami: Vec<_> = crate::ami_meeting()
+    let ami: Vec<_> = super::ami_meeting()
         .into_iter()
         .filter(|turn| (1500.0..1560.0).contains(&turn.end))
         .collect();

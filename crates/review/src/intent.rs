@@ -1,0 +1,448 @@
+//! What a message means, from its words alone; and the check on what a model says it means.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use sotto_protocol::*;
+
+use crate::words::{content_words, sentences};
+
+macro_rules! patterns {
+    ($($name:ident = $pattern:expr;)*) => {
+        $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a fixed pattern"));)*
+    };
+}
+
+// All but the first three are matched against text that `plain` has prepared.
+patterns! {
+    TYPED_SUMMONS = r"(?i)(?:^|[^\w@])@(?:sotto|h)\b[,:]?";
+    SPOKEN_SUMMONS = r"(?i)^\W*(?:hey\W+)?sotto\b\W*";
+    NOTE = r"(?is)^(?:note|annotate|comment)\b\s*(?<on>on\b)?\s*(?<rest>.*)$";
+    NUMBERED = r"(?:\b(?:sections?|clauses?)|§+)\s*(\d+(?:\.\d+)*(?:\s*(?:,|,? and|&)\s*\d+(?:\.\d+)*)*)";
+    NUMBER = r"\d+(?:\.\d+)*";
+    CLAUSE_BREAK = r";|\bbut\b";
+    QUESTION = r"^\W*(?:(?:and|so|ok|okay|well|now)\W+)*(?:wh(?:at|en|ere|ich|o|om|ose|y)|how|am|is|are|was|were|do|does|did|can|could|shall|should|will|would|may|might|must|has|have|had|(?:is|are|was|does|did|should|would|could|has|have)n't)\b(?:[^']|'s|'re|$)|[?？]\W*$";
+    HEDGE = r"\b(?:if|unless|once|until|yet|maybe|might|would|wouldn't|said|\w+'d)\b";
+    REQUEST = r"\b(?:please|must|should|needs? to)\b";
+    NEGATOR = r"\b(?:not|never|cannot|nobody|no)\b|n't\b";
+    NO_OBJECTIONS = r"\bno objections?\b";
+    OBJECTION = r"\b(?:object(?:s|ed|ing)? to|disagree[sd]?|disagreeing|reject(?:s|ed|ing)?|need(?:s|ed)? (?:some )?changes?)\b";
+    REFUSED_ASSENT = r"(?:\b(?:not|never|cannot)|n't)(?:\s+\S+){0,2}\s+(?:approv(?:e|es|ed|ing)|confirm(?:s|ed|ing)?|agree(?:s|d|ing)?|sign(?:s|ed|ing)? off|look(?:s|ed|ing)? good|lgtm)\b";
+    ASSENT = r"\b(?:i|we)(?:'ve)?(?: (?:all|both|do|also|have|hereby|fully|totally|happily))* (?:approved?|confirm(?:ed)?|agreed?|sign(?:ed)? off)\b|(?:^|[,:\d-]|\b(?:is|are|it's|that's|section|ok|okay|yes))\s*(?:approved|agreed)\b|\b(?:looks? good|lgtm|no objections?)\b";
+    MOVE = r"\b(?:next section|mov(?:e|es|ed|ing) on|go(?:es|ing)? to|back to)\b";
+    ONWARD = r"\b(?:next section|mov(?:e|es|ed|ing) on)\b";
+    THIS_SECTION = r"\bthis (?:section|clause)\b";
+    ABOUT_SCOPE = r"\b(?:scope|progress|(?:what(?:'s| is| sections? (?:is|are))?|sections?|time|minutes?|anything) (?:is |are |still |do we have )*(?:left|remaining|remains?)|how (?:much|long) (?:time |longer )?(?:do we|have we|is left)|where are we)\b|^\W*time\W*$";
+    EXPLAIN = r"\b(?:explain|summari[sz]e)\b";
+}
+
+const UNITS: [&str; 20] = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+];
+const TENS: [&str; 8] =
+    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+
+/// In lower case, with straight apostrophes, and with numbers in digits.
+fn plain(text: &str) -> String {
+    patterns! {
+        WORD = r"[a-z]+";
+        COMPOUND = r"\b([2-9])0_[ -]([1-9])_";
+        DECIMAL = r"(\d) point (\d)";
+    }
+    let digits = |found: &regex::Captures| {
+        let (unit, ten) = (
+            UNITS.iter().position(|word| *word == &found[0]),
+            TENS.iter().position(|word| *word == &found[0]),
+        );
+        unit.or(ten.map(|ten| 10 * ten + 20))
+            .map_or(found[0].to_owned(), |number| format!("{number}_"))
+    };
+    let lower = text
+        .to_lowercase()
+        .replace('’', "'")
+        .replace('_', " ")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let joined = COMPOUND.replace_all(&WORD.replace_all(&lower, digits), "$1$2").replace('_', "");
+    DECIMAL.replace_all(&DECIMAL.replace_all(&joined, "$1.$2"), "$1.$2").into()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    Vote(SectionId, Vote),
+    /// With none, to the next section.
+    Move(Option<SectionId>),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Route {
+    /// With none, the section is unknown or the text is empty.
+    Annotate(Option<(SectionId, String)>),
+    Scope,
+    Document(String),
+    Persona(String),
+}
+
+/// The sections that can be talked about, and the one that is.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub headings: &'a [Heading],
+    pub sections: &'a [SectionId],
+    pub focus: SectionId,
+}
+
+fn never_approves(sentence: &str, clause: &str) -> bool {
+    QUESTION.is_match(sentence)
+        || HEDGE.is_match(sentence)
+        || REQUEST.is_match(clause)
+        || NEGATOR.is_match(&NO_OBJECTIONS.replace_all(clause, ""))
+}
+
+impl Scope<'_> {
+    fn title_words(&self, section: SectionId) -> BTreeSet<String> {
+        content_words(&plain(&self.headings[section].title))
+    }
+
+    /// The scoped sections that a text names. Titles count only where it gives no number.
+    pub fn named(&self, text: &str) -> Vec<SectionId> {
+        let text = plain(text);
+        let numbers: Vec<_> = NUMBERED
+            .captures_iter(&text)
+            .filter_map(|found| found.get(1))
+            .flat_map(|list| NUMBER.find_iter(list.as_str()))
+            .map(|number| number.as_str())
+            .collect();
+        let sections = self.sections.iter().copied();
+        if !numbers.is_empty() {
+            return sections
+                .filter(|section| numbers.contains(&self.headings[*section].number.as_str()))
+                .collect();
+        }
+        let said = content_words(&text);
+        let titled: Vec<_> = sections
+            .map(|section| (section, self.title_words(section)))
+            .filter(|(_, words)| !words.is_empty() && words.is_subset(&said))
+            .collect();
+        // "Usage data" names that section, and not also the one called "Data".
+        titled
+            .iter()
+            .filter(|(_, words)| {
+                !titled
+                    .iter()
+                    .any(|(_, longer)| longer.len() > words.len() && words.is_subset(longer))
+            })
+            .map(|(section, _)| *section)
+            .collect()
+    }
+
+    /// A section as a model gives it: by number, by label or by title.
+    pub fn resolve(&self, claim: &str) -> Option<SectionId> {
+        let by_number = NUMBER
+            .find(claim)
+            .filter(|number| claim[..number.start()].len() < 10)
+            .map(|number| self.named(&format!("section {}", number.as_str())));
+        Some(by_number.unwrap_or_else(|| self.named(claim)))
+            .filter(|found| found.len() == 1)
+            .map(|found| found[0])
+    }
+
+    /// The lexical stage.
+    pub fn effects(&self, message: &str) -> Vec<Effect> {
+        let (message, mut effects) = (plain(message), Vec::new());
+        for sentence in sentences(&message)
+            .map(str::trim)
+            .filter(|sentence| !QUESTION.is_match(sentence) && !HEDGE.is_match(sentence))
+        {
+            for clause in CLAUSE_BREAK.split(sentence).map(str::trim) {
+                let mut named = self.named(clause);
+                let target = named.first().copied().filter(|_| named.len() == 1);
+                named.extend(
+                    THIS_SECTION
+                        .is_match(clause)
+                        .then_some(self.focus)
+                        .filter(|focus| !named.contains(focus)),
+                );
+                let objects = OBJECTION
+                    .find(clause)
+                    .is_some_and(|cue| !NEGATOR.is_match(&clause[..cue.start()]))
+                    || REFUSED_ASSENT.is_match(clause);
+                if objects || (ASSENT.is_match(clause) && !never_approves(sentence, clause)) {
+                    effects.extend(named.iter().map(|section| {
+                        Effect::Vote(*section, if objects { Vote::Object } else { Vote::Approve })
+                    }));
+                } else if MOVE.is_match(clause)
+                    && !NEGATOR.is_match(clause)
+                    && (target.is_some() || (ONWARD.is_match(clause) && !NUMBERED.is_match(clause)))
+                {
+                    effects.push(Effect::Move(target));
+                }
+            }
+        }
+        effects
+    }
+
+    /// What stands of a model's reading: its sections that the message itself points to, and the
+    /// effects on those.
+    pub fn anchored(
+        &self,
+        message: &str,
+        reading: &serde_json::Value,
+    ) -> (Vec<SectionId>, Vec<Effect>) {
+        let (message, claims) = (
+            plain(message),
+            reading["sections"].as_array().filter(|_| reading["confidence"].as_f64() >= Some(0.7)),
+        );
+        let said = content_words(&message);
+        let is_anchored = |section: &SectionId| {
+            let is_unique = |word: &String| {
+                self.sections
+                    .iter()
+                    .all(|other| other == section || !self.title_words(*other).contains(word))
+            };
+            NUMBER
+                .find_iter(&message)
+                .any(|number| number.as_str() == self.headings[*section].number)
+                || self.title_words(*section).intersection(&said).any(is_unique)
+        };
+        let claimed = claims.into_iter().flatten().filter_map(|claim| {
+            self.resolve(&claim.as_str().map_or_else(|| claim.to_string(), str::to_owned))
+        });
+        let sections: Vec<_> =
+            claimed.filter(is_anchored).collect::<BTreeSet<_>>().into_iter().collect();
+        let any =
+            |test: fn(&str) -> bool| sentences(&message).any(|sentence| test(sentence.trim()));
+        let effect = |section: &SectionId| match reading["intent"].as_str()? {
+            "approve" if !any(|sentence| never_approves(sentence, sentence)) => {
+                Some(Effect::Vote(*section, Vote::Approve))
+            }
+            "object"
+                if !any(|sentence| QUESTION.is_match(sentence) || HEDGE.is_match(sentence)) =>
+            {
+                Some(Effect::Vote(*section, Vote::Object))
+            }
+            "move" if sections.len() == 1 => Some(Effect::Move(Some(*section))),
+            _ => None,
+        };
+        let effects = sections.iter().filter_map(effect).collect();
+        (sections, effects)
+    }
+
+    /// None unless the message calls on the moderator.
+    pub fn summons(&self, message: &str, spoken: bool) -> Option<Route> {
+        let call =
+            TYPED_SUMMONS.find(message).or(SPOKEN_SUMMONS.find(message).filter(|_| spoken))?;
+        let request =
+            format!("{} {}", &message[..call.start()], message[call.end()..].trim_start())
+                .trim()
+                .to_owned();
+        let lower = plain(&request);
+        Some(match NOTE.captures(message[call.end()..].trim()) {
+            Some(note) => {
+                Route::Annotate(self.note(note["rest"].trim(), note.name("on").is_some()))
+            }
+            None if ABOUT_SCOPE.is_match(&lower) => Route::Scope,
+            None if EXPLAIN.is_match(&lower)
+                || sentences(&lower).any(|sentence| QUESTION.is_match(sentence.trim())) =>
+            {
+                Route::Document(request)
+            }
+            None => Route::Persona(request),
+        })
+    }
+
+    fn note(&self, rest: &str, after_on: bool) -> Option<(SectionId, String)> {
+        let words: Vec<_> = rest.split_inclusive([' ', ':']).collect();
+        // The longest opening that is nothing but a section's name.
+        let names_section = |count: &usize| {
+            let opening = plain(words[..*count].concat().trim_end_matches([' ', ':', ',', '.']));
+            let whole = |pattern: &Regex| {
+                pattern.find(&opening).is_some_and(|found| found.as_str() == opening)
+            };
+            whole(&NUMBERED)
+                || whole(&THIS_SECTION)
+                || (words[count - 1].ends_with(':') && (after_on || whole(&NUMBER)))
+        };
+        let first_colon =
+            words.iter().position(|word| word.ends_with(':')).map_or(words.len(), |at| at + 1);
+        let count = (1..=first_colon.min(8)).rev().find(names_section).unwrap_or(0);
+        let (name, text) = (words[..count].concat(), words[count..].concat());
+        let section = if count == 0 || THIS_SECTION.is_match(&plain(&name)) {
+            Some(self.focus)
+        } else {
+            self.resolve(&plain(&name))
+        };
+        section.zip(
+            Some(text.trim_start_matches([' ', ':']).trim().to_owned())
+                .filter(|text| !text.is_empty()),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::Effect::*;
+    use super::*;
+
+    static HEADINGS: LazyLock<Vec<Heading>> = LazyLock::new(|| {
+        let titles = [
+            ("1", "Definitions"),
+            ("2", "Payment Terms"),
+            ("3", "Data"),
+            ("3.1", "Usage Data"),
+            ("13", "Notice Terms"),
+            ("21", "Trials"),
+            ("4", "Out of scope"),
+        ];
+        titles
+            .map(|(number, title)| Heading {
+                number: number.into(),
+                title: title.into(),
+                level: 1,
+                page: 1,
+            })
+            .into()
+    });
+    const YES: fn(SectionId) -> Effect =
+        |section| Effect::Vote(section, sotto_protocol::Vote::Approve);
+    const NO: fn(SectionId) -> Effect =
+        |section| Effect::Vote(section, sotto_protocol::Vote::Object);
+
+    fn scope() -> Scope<'static> {
+        Scope { headings: &HEADINGS, sections: &[0, 1, 2, 3, 4, 5], focus: 0 }
+    }
+
+    #[test]
+    fn the_words_alone_give_votes_and_moves() {
+        for (message, effects) in [
+            ("Section three looks good", vec![YES(2)]),
+            ("I don’t approve section 3", vec![NO(2)]),
+            ("is section 3 approved", vec![]),
+            ("Section 3 approved?", vec![]),
+            ("Please confirm section 3", vec![]),
+            ("I approve section 3, but only if legal agrees", vec![]),
+            ("I approve section 2 but not section 3", vec![YES(1)]),
+            ("We sign off on sections 2, 3.1 and twenty-one.", vec![YES(1), YES(3), YES(5)]),
+            ("Clause three point one is approved; I object to § 13.", vec![YES(3), NO(4)]),
+            ("No objections to the usage data part.", vec![YES(3)]),
+            ("This section needs changes", vec![NO(0)]),
+            ("I don't disagree with section 2", vec![]),
+            ("Legal approved section 2", vec![]),
+            ("Nobody thinks section 2 looks good", vec![]),
+            ("LGTM", vec![]),
+            ("Section 4 about data looks good", vec![]),
+            ("Let's move on.", vec![Move(None)]),
+            ("Back to the payment terms", vec![Move(Some(1))]),
+            ("I have to go to lunch", vec![]),
+        ] {
+            assert_eq!(scope().effects(message), effects, "{message}");
+        }
+    }
+
+    #[test]
+    fn a_summons_takes_the_first_route_that_fits() {
+        let note = |section, text: &str| Some(Route::Annotate(Some((section, text.into()))));
+        for (message, spoken, route) in [
+            ("@Sotto note on section 2: net 60, not 30", false, note(1, "net 60, not 30")),
+            ("@h annotate on payment terms: too short", false, note(1, "too short")),
+            (
+                "Hey Sotto, note section three point one we need an opt-out.",
+                true,
+                note(3, "we need an opt-out."),
+            ),
+            ("@sotto comment ask legal: today", false, note(0, "ask legal: today")),
+            ("@sotto note on section 9: x", false, Some(Route::Annotate(None))),
+            ("@sotto note:", false, Some(Route::Annotate(None))),
+            ("@sotto what is left?", false, Some(Route::Scope)),
+            ("Sotto, how much time do we have?", true, Some(Route::Scope)),
+            (
+                "@sotto how much time does a customer get to pay?",
+                false,
+                Some(Route::Document("how much time does a customer get to pay?".into())),
+            ),
+            (
+                "summarise section 2 @sotto",
+                false,
+                Some(Route::Document("summarise section 2".into())),
+            ),
+            (
+                "@sotto I approve section 2",
+                false,
+                Some(Route::Persona("I approve section 2".into())),
+            ),
+            ("Sotto is slow", false, None),
+            ("mail me@sotto.example or @harry", false, None),
+        ] {
+            assert_eq!(scope().summons(message, spoken), route, "{message}");
+        }
+    }
+
+    #[test]
+    fn a_models_claim_stands_only_where_the_message_points_to_that_section() {
+        let reading = |message, section: &str, confidence| {
+            scope()
+                .anchored(
+                    message,
+                    &json!({"intent": "approve", "sections": [section], "confidence": confidence}),
+                )
+                .1
+        };
+        assert_eq!(reading("Happy with the payment bit", "2", 0.7), [YES(1)]);
+        assert_eq!(reading("Thumbs up for thirteen", "Notice Terms", 0.9), [YES(4)]);
+        for (message, section, confidence) in [
+            ("Happy with the payment bit", "2", 0.69),
+            ("Happy with the terms", "2", 0.9),
+            ("Happy with 3.1", "3", 0.9),
+            ("Happy with 4", "4", 0.9),
+        ] {
+            assert_eq!(reading(message, section, confidence), [], "{message}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_question_hedge_or_negation_never_approves_at_either_stage(
+            assent in "(I approve|we agree to|I confirm|LGTM|no objections to|we sign off|approved:) (section (2|three)|this section|the payment terms)",
+            spoiler in "if|unless|once|until|yet|maybe|might|would|said|not|never|cannot|nobody|no way|don't|please|must|should|need to",
+            place in 0..8_usize,
+            form in 0..4,
+        ) {
+            let mut words: Vec<_> = assent.split(' ').collect();
+            match form {
+                0 => words.push("?"),
+                1 => words.insert(0, ["Do", "Can", "Why", "Should"][place % 4]),
+                _ => words.insert(place.min(words.len()), &spoiler),
+            }
+            let message = words.join(" ");
+            let by_model = scope().anchored(&message, &json!({"intent": "approve", "sections": ["2", "3"], "confidence": 1})).1;
+            let approves = |effect: &Effect| matches!(effect, Effect::Vote(_, sotto_protocol::Vote::Approve));
+            prop_assert!(!scope().effects(&message).iter().chain(&by_model).any(approves), "{message}");
+        }
+    }
+}
