@@ -40,7 +40,11 @@ def conversations() -> None:
     files = sorted((SHARED / "data/conversations").glob("*.flac"))
     references = [
         [
-            {"start": float(cells[3]), "end": float(cells[3]) + float(cells[4]), "speaker": cells[7]}
+            {
+                "start": float(cells[3]),
+                "end": float(cells[3]) + float(cells[4]),
+                "speaker": cells[7],
+            }
             for cells in map(str.split, file.with_suffix(".rttm").read_text().splitlines())
         ]
         for file in files

@@ -47,9 +47,13 @@ def join(clips: list[Clip], pause: float, path: Path) -> list[float]:
     return [0.0, *(np.cumsum([len(part) for part in parts]) / RATE)]
 
 
-def word_errors(references: list[str], texts: list[str]) -> float:
-    clean = [[peers.normalise(text) for text in side] for side in (references, texts)]
+def word_errors(references: list[str], heard: list[str]) -> float:
+    clean = [[peers.normalise(text) for text in side] for side in (references, heard)]
     return float(100 * jiwer.wer(*clean))
+
+
+def texts(transcripts: list[Json]) -> list[str]:
+    return [" ".join(entry["text"] for entry in line["entries"]) for line in transcripts]
 
 
 def peer(engine: str, folder: str, clips: list[Clip]) -> Json:
@@ -62,27 +66,19 @@ def files(clips: list[Clip], work: Path) -> None:
     join(clips, 0.7, work / "long.wav")
     apart = [clip.path for clip in clips], [clip.text for clip in clips]
     joined = [work / "long.wav"], [" ".join(clip.text for clip in clips)]
-    parakeet = peer("parakeet-whole", "parakeet-fp32", clips)
-    table("Files", "Peer", "Word errors: peer, Sotto", "Speed: peer, Sotto", "Ratio")
-    for name, model, (paths, references), theirs in [
-        ("Parakeet, clip by clip", PARAKEET, apart, parakeet),
-        ("Parakeet, one recording", PARAKEET, joined, parakeet),
-        ("Whisper base, clip by clip", WHISPER, apart, peer("faster-whisper", "whisper", clips)),
-        (
-            "Whisper base, one recording",
-            WHISPER,
-            joined,
-            peer("faster-whisper-long", "whisper", clips),
-        ),
+    for name, target, model, (paths, references), engine, folder in [
+        ("Whisper base, clip by clip", 3, WHISPER, apart, "faster-whisper", "whisper"),
+        ("Whisper base, one recording", 2, WHISPER, joined, "faster-whisper-long", "whisper"),
+        ("Parakeet, one recording", 2.2, PARAKEET, joined, "parakeet-whole", "parakeet-fp32"),
     ]:
+        theirs = peer(engine, folder, clips)
         lines = sotto("transcribe", *paths, "--model", model, "--format", "json", *OPTIONS).lines
-        texts = [" ".join(entry["text"] for entry in line["entries"]) for line in lines]
         # Both sides are credited with the audio that the peer was given.
         speed = theirs["audio_s"] / sum(line["processing_seconds"] for line in lines)
-        errors = f"{theirs['wer_percent']:.1f}%, {word_errors(references, texts):.1f}%"
-        their_speed = theirs["times_real_time"]
-        speeds = f"{their_speed:.1f}x, {speed:.1f}x"
-        row(name, f"`{theirs['engine']}`", errors, speeds, f"{speed / their_speed:.2f}")
+        their_speed, errors = theirs["times_real_time"], word_errors(references, texts(lines))
+        baseline = f"`{engine}` {their_speed:.1f}x, {theirs['wer_percent']:.1f}%"
+        result = f"{speed:.1f}x, {errors:.1f}%"
+        row(name, f"{target} or more", baseline, result, f"{speed / their_speed:.2f}")
 
 
 def caption_timeline(events: list[Json], begin: float, end: float) -> list[tuple[float, str]]:
@@ -105,42 +101,50 @@ def caption_timeline(events: list[Json], begin: float, end: float) -> list[tuple
     return [*timeline, (end - begin, finished)]
 
 
-def entry_lag(events: list[Json]) -> str:
-    entries = [e for e in events if e["type"] == "entry"]
-    lags = [entry["at"] - entry["end"] for entry in entries]
-    return f"{np.median(lags):.2f} s, {max(lags):.2f} s"
-
-
 def captions(clips: list[Clip], work: Path) -> None:
-    table("Captions", "Word errors", "Word delay: median, p95", "CPU s per audio s")
-    for engine, folder in [
-        ("parakeet-chunks", "parakeet-fp32"),
-        ("parakeet-stream", "parakeet-int8"),
-    ]:
-        r = peer(engine, folder, clips)
-        delay = f"{r['delay_median_s']:.2f} s, {r['delay_p95_s']:.2f} s"
-        row(f"`{engine}`", f"{r['wer_percent']:.1f}%", delay, f"{r['cpu_s_per_audio_s']:.2f}")
-
-    starts = join(clips, 2.0, work / "call.wav")
-    run = sotto("listen", "--mic", work / "call.wav", "--model", PARAKEET, "--json", *OPTIONS)
-    entries = [line for line in run.lines if line["type"] == "entry"]
+    chunks = peer("parakeet-chunks", "parakeet-fp32", clips)
+    their_cpu = peer("parakeet-stream", "parakeet-int8", clips)["cpu_s_per_audio_s"]
+    starts, references = join(clips, 1.5, work / "call.wav"), [clip.text for clip in clips]
+    call: list[str | Path] = [
+        "listen",
+        "--mic",
+        work / "call.wav",
+        "--model",
+        PARAKEET,
+        "--json",
+        *OPTIONS,
+    ]
+    without = sotto(*call, "--speed", "5", settings={"agents.audio_gateway.enabled": "false"})
     clock = peers.Parakeet(PEERS / "parakeet-int8", THREADS)
-    delays, captioned, saved = [], [], []
-    for clip, begin, end in zip(clips, starts, starts[1:], strict=False):
-        timeline = caption_timeline(run.lines, begin - 0.1, end - 0.1)
-        delays += peers.word_delays(clock, clip.audio, [(at - 0.1, text) for at, text in timeline])
-        captioned.append(timeline[-1][1])
-        saved.append(" ".join(e["text"] for e in entries if begin - 0.1 <= e["start"] < end - 0.1))
-    references = [clip.text for clip in clips]
-    delay = f"{np.median(delays):.2f} s, {np.percentile(delays, 95):.2f} s"
-    cpu = run.cpu_seconds / (sum(len(clip.audio) for clip in clips) / RATE)
-    row(
-        "Sotto's captions",
-        f"{word_errors(references, captioned):.1f}%",
-        delay,
-        f"{cpu:.2f}, whole call",
-    )
-    row("Sotto's saved lines", f"{word_errors(references, saved):.1f}%", "", "")
+    for name, economy in [("Caption", False), ("Economy caption", True)]:
+        run = sotto(*call, settings={"economy_captions": str(economy)})
+        entries = [line for line in run.lines if line["type"] == "entry"]
+        delays, captioned, saved = [], [], []
+        for clip, begin, end in zip(clips, starts, starts[1:], strict=False):
+            timeline = caption_timeline(run.lines, begin - 0.1, end - 0.1)
+            shifted = [(at - 0.1, text) for at, text in timeline]
+            delays += peers.word_delays(clock, clip.audio, shifted)
+            captioned.append(timeline[-1][1])
+            saved.append(" ".join(e["text"] for e in entries if begin <= e["start"] + 0.1 < end))
+        median, late = np.percentile(delays, [50, 95])
+        figures = [("median", "0.20", median), ("p95", "0.33", late)]
+        for kind, target, delay in figures[: 1 if economy else 2]:
+            theirs = chunks[f"delay_{kind}_s"]
+            goal, baseline = (
+                "under 1 s" if economy else f"{target} or less",
+                f"`parakeet-chunks` {theirs:.2f} s",
+            )
+            row(f"{name} delay, {kind}", goal, baseline, f"{delay:.2f} s", f"{delay / theirs:.2f}")
+        blank = sum(not text.strip() for text in captioned)
+        result = f"{word_errors(references, captioned):.1f}%, {blank} blank"
+        baseline = f"saved lines {word_errors(references, saved):.1f}%"
+        row(f"{name} word errors", "within 1 point", baseline, result, "")
+        cpu = (run.cpu_seconds - without.cpu_seconds) / (sum(len(c.audio) for c in clips) / RATE)
+        goal, baseline = f"{0.5 if economy else 0.75} or less", f"`parakeet-stream` {their_cpu:.2f}"
+        row(f"{name} CPU s per audio s", goal, baseline, f"{cpu:.2f}", f"{cpu / their_cpu:.2f}")
+        if not economy:
+            lag = np.median([e["at"] - e["end"] for e in entries if e["end"] - e["start"] <= 10])
+            row("End of speech to saved line", "1 s or less", "", f"{lag:.2f} s", "")
 
 
 def calls(clips: list[Clip], work: Path) -> None:
@@ -153,22 +157,28 @@ def calls(clips: list[Clip], work: Path) -> None:
         position += len(clip.audio) + RATE // 2
     unbroken = np.resize(turns.sum(0), 2 * length).reshape(2, -1)
     hiss = np.random.default_rng(1).normal(0, 0.001, (2, length))
-    table(
-        "Two-track call",
-        "Cores used",
-        "Peak memory",
-        "Speech to saved line: median, worst",
-        "Deferred",
-    )
     for name, tracks in [("Taking turns", turns), ("Both talking", unbroken), ("Silent", hiss)]:
         for side, audio in zip(("mic", "system"), tracks, strict=True):
             soundfile.write(work / f"{side}.wav", audio[:length], RATE)
         sources = "--mic", work / "mic.wav", "--system", work / "system.wav"
         run = sotto("listen", *sources, "--json")
-        health = [line["call"]["health"] for line in run.lines if line.get("call")]
+        if name == "Silent":
+            soundfile.write(work / "moment.wav", hiss[0, : RATE // 10], RATE)
+            loading = sotto("listen", "--mic", work / "moment.wav", "--json").cpu_seconds
+            row("Loading the models, CPU time", "", "", f"{loading:.1f} s", "")
+            run.cpu_seconds -= loading
+        deferred = [line["call"] for line in run.lines if line.get("call")][-1]["health"][
+            "deferred"
+        ]
         cores = run.cpu_seconds / run.lines[-1]["seconds"]
-        lag = entry_lag(run.lines) if name != "Silent" else ""
-        row(name, f"{cores:.2f}", f"{run.peak_megabytes:.0f} MB", lag, str(health[-1]["deferred"]))
+        result = f"{cores:.2f} cores, {run.peak_megabytes:.0f} MB, {deferred} deferred"
+        row(
+            f"A call: {name.lower()}",
+            "0.05 cores or less" if name == "Silent" else "",
+            "",
+            result,
+            "",
+        )
 
 
 def main() -> None:
@@ -180,6 +190,7 @@ def main() -> None:
     arguments = parser.parse_args()
     clips = load_clips(arguments.every, arguments.first)
     print(f"{len(clips)} clips, {sum(len(clip.audio) for clip in clips) / RATE:.0f} s")
+    table("Path", "Target", "Baseline", "Sotto", "Ratio")
     with tempfile.TemporaryDirectory() as work:
         for name in arguments.parts:
             parts[name](clips, Path(work))

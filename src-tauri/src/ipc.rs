@@ -38,6 +38,12 @@ pub fn pick_target(app: AppHandle, name: String) -> Option<PathBuf> {
     app.dialog().file().set_file_name(name).blocking_save_file()?.into_path().ok()
 }
 
+/// Turns to the compact strip, or back to the whole window.
+#[tauri::command(async)]
+pub fn show_strip(app: AppHandle, on: bool) {
+    if on { crate::windows::show_strip(&app, true) } else { crate::windows::show_main(&app) }
+}
+
 /// Reads a view preference, after setting it if a value is given.
 #[tauri::command(async)]
 pub fn preference(

@@ -3,10 +3,13 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod ipc;
+mod tray;
+mod windows;
 
 use sotto_core::{Core, Options, Paths};
-use sotto_protocol::{EndCall, GetSnapshot, Handle, Repair, Result, Tidy};
+use sotto_protocol::{EndCall, Event, Handle, Repair, Result, Tidy};
 use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime};
+use tauri_plugin_window_state::StateFlags;
 use tokio::sync::broadcast::error::RecvError;
 
 /// The core, or why it could not start, which the window then shows.
@@ -22,19 +25,27 @@ fn main() {
         unsafe { std::env::set_var("WEBKIT_DISABLE_DMABUF_RENDERER", "1") };
     }
     let paths = Paths::from_environment().inspect(sotto_core::start_logging);
-    let preferences =
-        paths.as_ref().map(|paths| paths.home.join("window.json")).unwrap_or_default();
+    let in_home = |name| paths.as_ref().map(|paths| paths.home.join(name)).unwrap_or_default();
+    let (preferences, places) = (in_home("window.json"), in_home("window-places.json"));
+    let places = tauri_plugin_window_state::Builder::new()
+        .with_filename(places.to_string_lossy())
+        .with_state_flags(StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED);
     let core = async_runtime::block_on(async { Core::open(Options::new(paths?)).await });
 
     let app = tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(|app, _, _| windows::show_main(app)))
+        .plugin(places.build())
+        .plugin(tauri_plugin_global_shortcut::Builder::new().build())
         .plugin(tauri_plugin_dialog::init())
+        .on_window_event(windows::on_event)
         .plugin(tauri_plugin_store::Builder::new().build())
         .manage(Opened { core: core.clone(), preferences })
         .invoke_handler(tauri::generate_handler![
             ipc::command,
             ipc::pick,
             ipc::pick_target,
-            ipc::preference
+            ipc::preference,
+            ipc::show_strip
         ])
         .setup(move |app| {
             if let Ok(core) = core {
@@ -43,6 +54,8 @@ fn main() {
                     assets.get(path.into()).map(|asset| (asset.mime_type, asset.bytes))
                 }));
                 async_runtime::spawn(forward_events(core.clone(), app.handle().clone()));
+                async_runtime::spawn(mind_desktop(core.clone(), app.handle().clone()));
+                async_runtime::spawn(core.clone().watch_microphone());
                 async_runtime::spawn(keep_house(core));
             }
             Ok(())
@@ -57,11 +70,42 @@ fn main() {
     });
 }
 
+/// Keeps the tray, the shortcut and the strip in step with the core.
+async fn mind_desktop(core: Core, app: AppHandle) {
+    let (mut events, tray) = (
+        core.subscribe(),
+        tray::Tray::new(&app, &core).inspect_err(|_| tracing::warn!("there is no tray")).ok(),
+    );
+    let (mut keys, mut shown) = (String::new(), (false, false));
+    loop {
+        let now = core.snapshot();
+        if now.settings.global_shortcut != keys {
+            keys.clone_from(&now.settings.global_shortcut);
+            tray::set_shortcut(&app, &core, &keys);
+        }
+        if shown != (now.call.is_some(), now.offer.is_some()) {
+            shown = (now.call.is_some(), now.offer.is_some());
+            tray.as_ref().inspect(|tray| drop(tray.show(now.call.is_some())));
+            windows::follow(&app, &now);
+        }
+        while events.recv().await.is_ok_and(|sent| {
+            !matches!(
+                sent.event,
+                Event::CallChanged { .. }
+                    | Event::SettingsChanged { .. }
+                    | Event::RecordingOffered { .. }
+            )
+        }) {}
+    }
+}
+
 async fn keep_house(core: Core) {
+    // Behind the window, so that the first call's first words need not wait for them.
+    let _ = core.load_speech_models(None).await;
     let _ = core.handle(Repair {}).await;
     loop {
         // A call has better uses for the disk and the processor.
-        if core.handle(GetSnapshot {}).await.is_ok_and(|now| now.call.is_none())
+        if core.snapshot().call.is_none()
             && let Err(error) = core.handle(Tidy {}).await
         {
             tracing::warn!(code = %error.code, "the library could not be tidied");

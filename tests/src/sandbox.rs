@@ -152,13 +152,7 @@ impl Sandbox {
     }
 
     pub fn listen(&self, arguments: &[&str]) -> Listening {
-        let mut process = Process::start(
-            self.command(program("sotto"))
-                .args(["listen", "--json"])
-                .args(arguments)
-                .stdout(Stdio::piped()),
-        );
-        Listening { lines: BufReader::new(process.0.stdout.take().unwrap()).lines(), process }
+        Listening::to(self.command(program("sotto")).args(["listen", "--json"]).args(arguments))
     }
 
     /// Some seconds of one side of the sample, as a WAV file.
@@ -199,6 +193,11 @@ impl Iterator for Listening {
 }
 
 impl Listening {
+    pub fn to(command: &mut Command) -> Self {
+        let mut process = Process::start(command.stdout(Stdio::piped()));
+        Self { lines: BufReader::new(process.0.stdout.take().unwrap()).lines(), process }
+    }
+
     /// The next event whose JSON holds all of these words, in any case.
     pub fn wait_for(&mut self, words: &[&str]) -> Value {
         let (done, finished) = std::sync::mpsc::channel::<()>();

@@ -68,6 +68,15 @@ impl SoundServer {
         Process::start(self.command("paplay").args(["--latency-msec=100", "-d", sink, file]))
     }
 
+    /// Another program, which listens to the microphone.
+    pub fn start_video_call(&self) -> Process {
+        Process::start(
+            self.command("parec")
+                .args(["-d", "mic", "--client-name=Video call"])
+                .stdout(Stdio::null()),
+        )
+    }
+
     pub fn control(&self, arguments: &[&str]) -> bool {
         self.command("pactl").args(arguments).output().unwrap().status.success()
     }

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use fantoccini::elements::Element;
@@ -36,6 +37,14 @@ impl Desktop {
         Self(vec![server])
     }
 
+    /// A window manager, which passes on the request to close a window.
+    pub fn add_window_manager(&mut self, sandbox: &Sandbox) {
+        self.0.insert(
+            0,
+            Process::start(sandbox.command("openbox").stdout(Stdio::null()).stderr(Stdio::null())),
+        );
+    }
+
     pub fn add_keyring(&mut self, sandbox: &mut Sandbox) {
         let (bus, address) = start_and_read_line(sandbox.command("dbus-daemon").args([
             "--session",
@@ -58,6 +67,8 @@ impl Desktop {
 pub struct Window {
     client: Client,
     driver: Process,
+    /// The test goes on after such a fault, so that one run shows them all.
+    inaccessible: AtomicBool,
     /// None for a headless browser.
     display: Option<std::ffi::OsString>,
 }
@@ -67,6 +78,10 @@ impl Drop for Window {
         // The app is the driver's child, and would outlive it.
         let _ =
             Command::new("pkill").args(["-KILL", "-P", &self.driver.0.id().to_string()]).status();
+        assert!(
+            std::thread::panicking() || !self.inaccessible.load(Relaxed),
+            "axe-core found faults"
+        );
     }
 }
 
@@ -122,7 +137,7 @@ impl Window {
             .connect(&format!("http://127.0.0.1:{port}"))
             .await
             .unwrap();
-        Self { client, driver, display }
+        Self { client, driver, display, inaccessible: false.into() }
     }
 
     /// Runs a script that ends by calling `done`, and gives what it passed.
@@ -260,7 +275,11 @@ impl Window {
             let audit = format!(
                 "axe.run({{runOnly: {rules}, preload: false, resultTypes: ['violations']}}).then(r => done(r.violations.flatMap(v => v.nodes.map(n => v.id + ': ' + n.html.slice(0, 150) + n.failureSummary))), e => done(String(e)))"
             );
-            assert_eq!(self.script_until_done(&audit).await, json!([]), "{name} in {theme}");
+            let faults = self.script_until_done(&audit).await;
+            if faults != json!([]) {
+                eprintln!("{name} in {theme}: {faults:#}");
+                self.inaccessible.store(true, Relaxed);
+            }
             if let Some(folder) = &folder {
                 self.photograph(&format!("{folder}/{name}-{theme}.png")).await;
             }

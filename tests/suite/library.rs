@@ -342,13 +342,13 @@ fn transcribing_again_and_continuing_keep_edits_names_and_notes() {
     sandbox.sotto(&["edit", "1", "line", "1", "My own wording."]);
     sandbox.sotto(&["edit", "1", "rename", "Them", "Buyer"]);
     sandbox.sotto(&["edit", "1", "note", "Mine"]);
-    sandbox.sotto(&["glossary", "add", "Vendoor"]);
+
     sandbox.sotto(&["edit", "1", "transcribe", "--model", PARAKEET]);
     let again = sandbox.meeting(1);
     let words = words_of(&again["entries"]);
     assert!(
         words.starts_with("my own wording. honestly")
-            && words.contains("another vendoor has")
+            && words.contains("another vendor has")
             && again["notes"][0]["text"] == "Mine",
         "{words}"
     );
@@ -366,6 +366,20 @@ fn transcribing_again_and_continuing_keep_edits_names_and_notes() {
         "{new}"
     );
     assert!(continued["seconds"] == 49.0 && continued["untranscribed_seconds"] == 0.0);
+}
+
+#[test]
+fn a_glossary_term_wins_where_the_sound_is_unclear_and_not_where_it_is_clear() {
+    let sandbox = Sandbox::with_models(&[PARAKEET]);
+    // Without the first term, that phrase is heard as "debtor leaves".
+    sandbox.sotto(&["glossary", "add", "data leaves", "Vendar"]);
+    let heard = sandbox.sotto(&[
+        "transcribe",
+        &sandbox.excerpt(Track::System, 0.0..60.0),
+        "--model",
+        PARAKEET,
+    ]);
+    assert!(heard.contains("any data leaves") && heard.contains("another vendor has"), "{heard}");
 }
 
 #[test]
@@ -544,7 +558,7 @@ async fn the_window_imports_a_drop_plays_corrects_notes_and_finds_it() {
     window.script("[...document.querySelectorAll('.hit')].pop().click()").await;
     window.see(".line.revealed", "two new hubs").await;
     window.press("Open actions").await;
-    window.see(".action", "pilot agreement").await;
+    window.see(".action", "Send the agreement").await;
     window.inspect("actions").await;
     let open = sandbox.sotto(&["actions"]).lines().count();
     window.script("document.querySelector('.action .icon-button').click()").await;

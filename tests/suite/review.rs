@@ -167,7 +167,11 @@ async fn a_wrong_token_reveals_nothing_and_a_bad_frame_changes_nothing() {
     while guest.next().await.is_some() {}
     let renewed = core.handle(GetRoom { meeting_id }).await.unwrap().1.link.unwrap();
     let mut again = Guest::join(&renewed, "", guest.resume_key).await;
-    assert!(renewed != link && again.view.sections[1].votes == [(1, Vote::Object)]);
+    assert!(
+        renewed != link
+            && renewed.starts_with(origin)
+            && again.view.sections[1].votes == [(1, Vote::Object)]
+    );
     core.handle(ActInRoom { meeting_id, action: HostAction::Remove(1) }).await.unwrap();
     assert!(again.refusal().await.contains("removed"));
     assert!(sandbox.attempt(&["delete", "1"]).2.contains("open in another copy"));

@@ -109,8 +109,10 @@ fn an_utterance_is_split_where_the_speaker_changes_live_and_in_a_file() {
         let [start, end] = ["start", "end"].map(|side| samples_in(entry[side].as_f64().unwrap()));
         samples_of(&sample(track))[start..end].to_vec()
     };
-    let file =
-        sandbox.wav("joined.wav", &[speech(Track::Mic, 1), speech(Track::System, 1)].concat());
+    let file = sandbox.wav(
+        "joined.wav",
+        &[&speech(Track::Mic, 0), &speech(Track::System, 1)[..3 * SAMPLE_RATE]].concat(),
+    );
     let from_file =
         sandbox.json(&["transcribe", &file, "--speakers", "--format", "json"])["entries"].take();
     let live = sandbox
@@ -127,7 +129,7 @@ fn an_utterance_is_split_where_the_speaker_changes_live_and_in_a_file() {
                 .unwrap()
         };
         assert!(holding("Honestly")["text"].as_str().unwrap().starts_with("Honestly"), "{entries}");
-        assert_ne!(holding("painful")["speaker_id"], holding("Honestly")["speaker_id"]);
+        assert_ne!(holding("planning")["speaker_id"], holding("Honestly")["speaker_id"]);
     }
 }
 

@@ -56,3 +56,19 @@ fn recorded_music_gives_no_text_and_chinese_and_german_are_kept() {
         assert!(heard("speech/fleurs/fleurs-de-000.ogg").contains("die insel verlassen"));
     }
 }
+
+#[test]
+fn an_accelerator_that_is_not_offered_gives_way_to_the_processor_with_the_reason() {
+    let sandbox = Sandbox::with_models(&["local-whisper-base"]);
+    sandbox.sotto(&["config", "set", "accelerator", "directml"]);
+    assert!(
+        sandbox
+            .sotto(&["transcribe", &sandbox.excerpt(Track::Mic, 0.0..6.0)])
+            .contains("making the time")
+    );
+    assert!(
+        sandbox.attempt(&["doctor"]).1.contains(
+            "the processor. DirectML cannot be used: this ONNX Runtime does not offer it."
+        )
+    );
+}

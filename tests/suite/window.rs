@@ -20,7 +20,10 @@ async fn a_call_on_real_devices_is_captioned_advised_on_and_found_after_a_restar
     window.press("Continue").await;
     window.see("[aria-label='Speech models']", "Ready").await;
     window.inspect("first-run-speech").await;
-    window.press("Continue").await;
+    // Where the hub withheld a model, the step offers to download it.
+    window
+        .press(if window.text("main").await.contains("Later") { "Later" } else { "Continue" })
+        .await;
     window.inspect("first-run-fit").await;
     window.press("Connect a server or a cloud").await;
     window.enter("Server address", &model.url).await;

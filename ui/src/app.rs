@@ -30,6 +30,7 @@ pub struct App {
     pub jobs: Memo<Vec<(Id, Progress)>>,
     pub fit: Memo<Option<Progress>>,
     pub playback: Memo<Option<Playback>>,
+    pub offer: Memo<Option<String>>,
     /// What is in the search box.
     pub query: RwSignal<String>,
     pub levels: RwSignal<PerTrack<f32>>,
@@ -65,6 +66,7 @@ impl App {
             jobs: Memo::new(move |_| live.read().jobs.clone()),
             fit: Memo::new(move |_| live.read().fit.clone()),
             playback: Memo::new(move |_| live.read().playback),
+            offer: Memo::new(move |_| live.read().offer.clone()),
             query: RwSignal::default(),
             levels: RwSignal::default(),
             meetings: RwSignal::default(),
@@ -79,9 +81,7 @@ impl App {
         spawn_local(async move {
             ipc::on_event(move |envelope| app.receive(envelope)).await;
             let synced = app.sync().await;
-            if let Some(call) = app.call.get_untracked() {
-                app.go(Route::Meeting(call.meeting_id));
-            }
+
             app.live.read_untracked().recovery.iter().for_each(|notice| app.complain(notice));
             app.ready.set(Some(synced));
             // For the benchmark of launching.
@@ -174,11 +174,11 @@ impl App {
         if error.code == ErrorCode::Cancelled {
             return;
         }
-        self.toast.set(Some(Toast { text: error.to_string(), is_error: true, undo: None }));
+        self.toast.set(Some(Toast { text: error.to_string(), is_error: true, action: None }));
     }
 
     pub fn tell(self, text: impl Into<String>) {
-        self.toast.set(Some(Toast { text: text.into(), is_error: false, undo: None }));
+        self.toast.set(Some(Toast { text: text.into(), is_error: false, action: None }));
     }
 
     pub fn set(self, key: &str, value: impl ToString) {
@@ -188,11 +188,22 @@ impl App {
     /// Starts recording, into a planned or ended meeting if one is given.
     pub fn start_call(self, meeting_id: Option<Id>) {
         let options = CallOptions { meeting_id, ..CallOptions::default() };
-        self.run_then(StartCall { options }, move |id| self.go(Route::Meeting(id)));
+        self.run_then(StartCall { options }, move |_| self.remind_of_consent());
+    }
+
+    pub fn remind_of_consent(self) {
+        let words = self.settings.get_untracked().consent_text;
+        if !words.is_empty() {
+            self.toast.set(Toast::offering(
+                "Ask the others for their consent.",
+                "Copy words for the chat",
+                move || self.copy(words.clone()),
+            ));
+        }
     }
 
     pub fn play_sample(self) {
-        self.run_then(StartSample { speed: None }, move |id| self.go(Route::Meeting(id)));
+        self.run(StartSample { speed: None });
     }
 
     pub fn plan_meeting(self) {

@@ -96,6 +96,10 @@ pub async fn pick(extensions: &[&str]) -> Vec<PathBuf> {
         .unwrap_or_default()
 }
 
+pub fn show_strip(on: bool) {
+    leptos::task::spawn_local(async move { drop(invoke("show_strip", json!({"on": on})).await) });
+}
+
 pub async fn preference(key: &str, value: Option<String>) -> Option<String> {
     invoke("preference", json!({"key": key, "value": value})).await.ok()?.as_string()
 }

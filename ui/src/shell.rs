@@ -1,7 +1,7 @@
 //! The window's frame: sidebar, the screen for the route, and what floats above both.
 
 use crate::prelude::*;
-use crate::{chat, first_run, home, library, meeting, settings, sidebar};
+use crate::{chat, first_run, home, library, meeting, palette, settings, sidebar, strip};
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -10,6 +10,13 @@ pub fn Shell() -> impl IntoView {
     // The command line may have added meetings meanwhile.
     window_event_listener(leptos::ev::focus, move |_| {
         app.run_then(ListMeetings {}, move |meetings| app.meetings.set(meetings))
+    });
+    // A call may also begin from the tray, the strip or the shortcut.
+    let live = Memo::new(move |_| app.call.read().as_ref().map(|call| call.meeting_id));
+    Effect::new(move || {
+        if let Some(id) = live.get().filter(|id| app.route.get_untracked() != Route::Meeting(*id)) {
+            app.go(Route::Meeting(id));
+        }
     });
     let first_run_done = Memo::new(move |_| app.settings.read().first_run_done);
     let route = Memo::new(move |_| app.route.get());
@@ -28,7 +35,8 @@ pub fn Shell() -> impl IntoView {
         Some(Ok(())) if !first_run_done.get() => view! { <first_run::FirstRun /> }.into_any(),
         Some(Ok(())) => view! {
             <sidebar::Sidebar />
-            <main>{screen}</main>
+            <main><strip::Offer />{screen}</main>
+                <palette::Palette />
         }
         .into_any(),
     }

@@ -23,7 +23,7 @@ pub fn Sidebar() -> impl IntoView {
         match live_id.get() {
         None => view! { <Button kind="primary large" icon=icon::LuMic label="Start" on_click=move |_| app.start_call(None) /> }.into_any(),
         Some(id) => view! {
-            <button class="button large live" aria-label="Back to the call" on:click=move |_| app.go(Route::Meeting(id))>
+            <button class="button large live" title="Back to the call" on:click=move |_| app.go(Route::Meeting(id))>
                 <span class="dot"></span>
                 {move || clock(app.seconds.get() as f64)}
             </button>

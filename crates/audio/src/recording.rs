@@ -2,7 +2,7 @@
 //! file that was cut off by a crash is valid up to its last whole page.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::path::Path;
 
 use ogg::{PacketReader, PacketWriteEndInfo, PacketWriter};
@@ -18,7 +18,9 @@ const TICKS_PER_SAMPLE: usize = 48_000 / SAMPLE_RATE;
 const STREAM_SERIAL: u32 = 1;
 
 pub struct Recorder {
-    pages: PacketWriter<'static, File>,
+    /// Holds what the disk has not taken yet, so that a disk that is full for a while loses nothing.
+    pages: PacketWriter<'static, Vec<u8>>,
+    file: File,
     encoder: Encoder,
     waiting: Vec<f32>,
     packets: usize,
@@ -49,19 +51,22 @@ impl Recorder {
         head.extend((SAMPLE_RATE as u32).to_le_bytes());
         head.extend([0; 3]);
         let tags = b"OpusTags\x05\0\0\0Sotto\0\0\0\0".to_vec();
-        let mut pages = PacketWriter::new(unwritable(File::create_new(path))?);
+        let (mut pages, file) =
+            (PacketWriter::new(Vec::new()), unwritable(File::create_new(path))?);
         for header in [head, tags] {
             unwritable(pages.write_packet(header, STREAM_SERIAL, PacketWriteEndInfo::EndPage, 0))?;
         }
-        Ok(Self {
+        let mut recorder = Self {
             pages,
+            file,
             encoder,
             waiting: Vec::new(),
             packets: 0,
             samples: 0,
             pre_skip,
-            durable: true,
-        })
+            durable: false,
+        };
+        recorder.flush().map(|()| Self { durable: true, ..recorder })
     }
 
     /// For audio that can be read again from its source, and so need not survive a power cut.
@@ -86,8 +91,17 @@ impl Recorder {
                 .map_or_else(|| silence.clone(), |packet| packet.data);
             recorder.samples += PACKET;
             recorder.put(packet, recorder.next_boundary())?;
+            recorder.flush()?;
         }
-        unwritable(recorder.pages.inner().sync_data())?;
+        if earlier.is_some_and(|earlier| earlier.damaged) {
+            let _ = std::fs::remove_file(&copy);
+            return Err(Error::new(
+                ErrorCode::Storage,
+                "The earlier recording is damaged, so it is left as it is.",
+            )
+            .remedy("Start a new meeting."));
+        }
+        unwritable(recorder.file.sync_data())?;
         unwritable(std::fs::rename(copy, path))?;
         Ok(Self { durable: true, ..recorder })
     }
@@ -104,13 +118,25 @@ impl Recorder {
         }
     }
 
+    /// After a failure the samples are kept, and written once that is possible again.
     pub fn write(&mut self, samples: &[f32]) -> Result<()> {
         self.samples += samples.len();
         self.waiting.extend_from_slice(samples);
         while self.waiting.len() >= PACKET {
             self.encode_packet(self.next_boundary())?;
         }
-        Ok(())
+        self.flush()
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let unwritten = self.pages.inner_mut();
+        if unwritten.is_empty() {
+            return Ok(());
+        }
+        while !unwritten.is_empty() {
+            unwritten.drain(..unwritable(self.file.write(unwritten))?);
+        }
+        if self.durable { unwritable(self.file.sync_data()) } else { Ok(()) }
     }
 
     pub fn finish(mut self) -> Result<()> {
@@ -119,7 +145,8 @@ impl Recorder {
         for _ in 1..packets {
             self.encode_packet(PacketWriteEndInfo::NormalPacket)?;
         }
-        self.encode_packet(PacketWriteEndInfo::EndStream)
+        self.encode_packet(PacketWriteEndInfo::EndStream)?;
+        Self { durable: true, ..self }.flush()
     }
 
     fn encode_packet(&mut self, boundary: PacketWriteEndInfo) -> Result<()> {
@@ -135,13 +162,7 @@ impl Recorder {
     fn put(&mut self, packet: Vec<u8>, boundary: PacketWriteEndInfo) -> Result<()> {
         self.packets += 1;
         let position = (self.packets * PACKET).min(self.samples + self.pre_skip) * TICKS_PER_SAMPLE;
-        unwritable(self.pages.write_packet(packet, STREAM_SERIAL, boundary, position as u64))?;
-        if boundary == PacketWriteEndInfo::EndStream
-            || (self.durable && boundary == PacketWriteEndInfo::EndPage)
-        {
-            unwritable(self.pages.inner().sync_data())?;
-        }
-        Ok(())
+        unwritable(self.pages.write_packet(packet, STREAM_SERIAL, boundary, position as u64))
     }
 }
 
@@ -151,6 +172,8 @@ pub struct Recording {
     decoder: Decoder,
     /// Decoded samples that lie before the wanted position.
     discard: usize,
+    /// Reading stopped at a bad page, and not at the end or a torn last page.
+    damaged: bool,
 }
 
 impl Recording {
@@ -170,7 +193,8 @@ impl Recording {
         let position =
             from_sample + usize::from(u16::from_le_bytes([low, high])) / TICKS_PER_SAMPLE;
         let skipped = (position / PACKET).saturating_sub(RUN_UP);
-        let mut recording = Self { packets, decoder, discard: position - skipped * PACKET };
+        let mut recording =
+            Self { packets, decoder, discard: position - skipped * PACKET, damaged: false };
         // The first of these is the tags packet.
         std::iter::from_fn(|| recording.next_packet()).nth(skipped);
         Ok(recording)
@@ -218,7 +242,9 @@ impl Recording {
     }
 
     fn next_packet(&mut self) -> Option<ogg::Packet> {
-        self.packets.read_packet().ok().flatten()
+        let read = self.packets.read_packet();
+        self.damaged |= read.as_ref().is_err_and(|error| !matches!(error, ogg::OggReadError::ReadError(cause) if cause.kind() == std::io::ErrorKind::UnexpectedEof));
+        read.ok().flatten()
     }
 }
 
@@ -288,6 +314,21 @@ mod tests {
         let bytes = std::fs::read(&path).unwrap();
         std::fs::write(&path, &bytes[..bytes.len() - 7]).unwrap();
         assert!(Recording::length(&path).unwrap().abs_diff(9 * SAMPLE_RATE) < PACKET);
+    }
+
+    #[test]
+    fn a_recording_with_a_bad_page_is_not_replaced_by_its_beginning() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mic.opus");
+        record(&path).finish().unwrap();
+        let mut bytes = std::fs::read(&path).unwrap();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 1;
+        std::fs::write(&path, &bytes).unwrap();
+        assert!(
+            Recorder::resume(&path, 11 * SAMPLE_RATE).is_err()
+                && std::fs::read(&path).unwrap() == bytes
+        );
     }
 
     #[test]

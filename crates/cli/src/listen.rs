@@ -151,6 +151,7 @@ impl Printer {
             Event::AgentActivity { agents, .. } => {
                 agents.values().filter_map(|agent| agent.last_error.clone()).collect()
             }
+            Event::JobFailed { error } => vec![error.clone()],
             _ => Vec::new(),
         };
         if matches!(&event, Event::CallChanged { call: Some(Call { stops_at: Some(_), .. }) }) {

@@ -59,6 +59,8 @@ impl Core {
         live: Option<Arc<Crew<Errand>>>,
     ) -> Result<()> {
         let id = job.meeting_id;
+        // An import that was begun earlier may have the user's edits and notes by now.
+        let is_new = self.store.meeting(id).await?.wrap_up.import.is_some();
         self.take_in_audio(job).await?;
         let WrapUp { pending, imported, .. } = self.store.meeting(id).await?.wrap_up;
         // Only an import may be given up. A call's transcript is always finished.
@@ -68,7 +70,9 @@ impl Core {
             .step(TRANSCRIBING, 1, total, self.catch_up(id, model_id, live.clone(), gauge))
             .await;
         if transcribed.as_ref().is_err_and(|error| error.code == ErrorCode::Cancelled) {
-            return self.erase_meeting(id).await.and(transcribed);
+            let tidied =
+                if is_new { self.erase_meeting(id).await } else { self.announce_meeting(id).await };
+            return tidied.and(transcribed);
         }
         self.announce_meeting(id).await?;
         // With no speech model yet, the agents' stages wait for the transcript.

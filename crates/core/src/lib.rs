@@ -63,6 +63,7 @@ pub struct Core(Arc<Shared>);
 pub struct Shared {
     paths: Paths,
     store: Store,
+    _in_use: paths::Claim,
     providers: Providers,
     models: speech::LocalModels,
     events: events::Events,
@@ -103,6 +104,7 @@ impl Core {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let core = Self(Arc::new(Shared {
             store,
+            _in_use: paths.use_library()?,
             providers: Providers::new(network, keys),
             models: speech::LocalModels::new(
                 paths.clone(),
@@ -145,6 +147,15 @@ impl Core {
         let _ = self.assets.set(assets);
     }
 
+    pub fn snapshot(&self) -> Snapshot {
+        self.events.read(Snapshot::clone)
+    }
+
+    /// Tells the user of a failure that no command is waiting to return.
+    pub fn report(&self, error: Error) {
+        self.events.emit(Event::JobFailed { error });
+    }
+
     pub fn subscribe(&self) -> broadcast::Receiver<Envelope> {
         self.events.subscribe()
     }
@@ -166,6 +177,7 @@ impl Core {
         let _in_order = self.refreshing.lock().await;
         let settings = self.store.settings().await?;
         self.providers.set_privacy_first(settings.privacy_first);
+        self.models.set_accelerator(sotto_speech::Accelerator::named(&settings.accelerator));
         self.providers.set_managed_model(
             Some(settings.managed_model.clone().into())
                 .filter(|_| !settings.managed_model.is_empty()),

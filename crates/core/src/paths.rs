@@ -31,11 +31,14 @@ impl Paths {
         Ok(Self {
             home: choose("SOTTO_HOME", dirs::data_local_dir(), "sotto")?,
             models: choose("SOTTO_MODELS", dirs::cache_dir(), "sotto/models")?,
-            runtime: choose(
-                "ORT_DYLIB_PATH",
-                dirs::cache_dir(),
-                &format!("sotto/runtime/{library}"),
-            )?,
+            runtime: match packaged(library) {
+                Some(folder) => choose("ORT_DYLIB_PATH", Some(folder), library)?,
+                None => choose(
+                    "ORT_DYLIB_PATH",
+                    dirs::cache_dir(),
+                    &format!("sotto/runtime/{library}"),
+                )?,
+            },
         })
     }
 
@@ -52,14 +55,33 @@ impl Paths {
         self.home.join("backups")
     }
 
-    /// Held while automatic backups are made or changed.
+    /// Where a backup is put together or taken apart, under [`Self::lock_backups`].
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.backups().join("scratch")
+    }
+
+    /// Every program that has the library open holds this.
+    pub(crate) fn use_library(&self) -> Result<Claim> {
+        let locked = File::create(self.home.join("users.lock"))
+            .and_then(|file| file.lock_shared().map(|()| Claim(file)));
+        locked.context(ErrorCode::Storage, format!("{} could not be written", self.home.display()))
+    }
+
+    pub(crate) fn is_unused(&self) -> bool {
+        File::create(self.home.join("users.lock"))
+            .is_ok_and(|file| file.try_lock().map(|()| Claim(file)).is_ok())
+    }
+
+    /// Held while backups are made or changed. Taking it clears what an interrupted one left.
     pub(crate) async fn lock_backups(&self) -> Result<Claim> {
-        let folder = self.backups();
+        let (folder, scratch) = (self.backups(), self.scratch());
         crate::blocking(move || {
             create_private(&folder)?;
             let locked = File::create(folder.join("lock"))
                 .and_then(|file| file.lock().map(|()| Claim(file)));
-            locked.context(ErrorCode::Storage, "The backup folder could not be written")
+            locked
+                .inspect(|_| drop(std::fs::remove_dir_all(scratch)))
+                .context(ErrorCode::Storage, "The backup folder could not be written")
         })
         .await
     }
@@ -106,6 +128,15 @@ impl Paths {
             Error::new(ErrorCode::Busy, "This meeting is still being recorded or worked on.");
         self.claim(id)?.ok_or_else(|| busy.remedy("Try again when that has finished."))
     }
+}
+
+/// The folder of a file that came in Sotto's package, for Linux, macOS or Windows.
+fn packaged(file: &str) -> Option<PathBuf> {
+    let program = std::env::current_exe().ok()?;
+    ["../lib/Sotto", "../Resources", "."]
+        .into_iter()
+        .map(|folder| program.with_file_name(folder))
+        .find(|folder| folder.join(file).exists())
 }
 
 pub(crate) struct Claim(File);

@@ -63,6 +63,8 @@ commands! {
     StartSample { speed: Option<f64> } -> Id;
     PauseCall { paused: bool } -> ();
     MuteCall { muted: bool } -> ();
+    /// Answers the offer to record with no.
+    DeclineOffer {} -> ();
     /// Answers the question after a long silence: the call goes on.
     KeepRecording {} -> ();
     /// Sets what the call gives up for the sake of the machine.

@@ -63,6 +63,10 @@ pub enum Event {
     Playing {
         playback: Option<Playback>,
     },
+    /// This program has begun to use the microphone, or the offer is over (`None`).
+    RecordingOffered {
+        program: Option<String>,
+    },
     /// A backup took the library's place; everything must be read again.
     LibraryReplaced,
     /// A meeting was made, or its plan, people, directives, documents or status changed.
@@ -121,6 +125,7 @@ pub struct Snapshot {
     pub jobs: Vec<(Id, Progress)>,
     pub fit: Option<Progress>,
     pub playback: Option<Playback>,
+    pub offer: Option<String>,
     /// What went wrong when the library was opened, and was dealt with.
     pub recovery: Option<Error>,
 }
@@ -134,7 +139,7 @@ impl Snapshot {
     pub fn apply(&mut self, event: &Event) {
         match event {
             Event::CallChanged { call } => {
-                self.call.clone_from(call);
+                (self.call, self.offer) = (call.clone(), None);
                 if call.is_none() {
                     (self.seconds, self.captions, self.agents) = Default::default();
                 }
@@ -149,6 +154,7 @@ impl Snapshot {
                 self.jobs.extend(progress.clone().map(|progress| (*meeting_id, progress)));
             }
             Event::Playing { playback } => self.playback = *playback,
+            Event::RecordingOffered { program } => self.offer.clone_from(program),
             Event::FitProgress { progress } => self.fit.clone_from(progress),
             Event::SettingsChanged { settings } => self.settings.clone_from(settings),
             Event::ModelsChanged { models } => self.models.clone_from(models),

@@ -21,8 +21,16 @@ pub struct Settings {
     /// The spoken language, as a code from [`LANGUAGES`] or [`DETECT_LANGUAGE`].
     pub language: String,
     pub transcription_model: String,
+    /// What the recognisers run on besides the processor, if anything. Local Fit sets it.
+    pub accelerator: String,
     /// Captions update less often, at about half the processor time.
     pub economy_captions: bool,
+    /// Ask whether to record when another program starts using the microphone.
+    pub offer_recording: bool,
+    /// Starts a call from any program. Empty for none.
+    pub global_shortcut: String,
+    /// For pasting into a call's chat. Empty for no reminder.
+    pub consent_text: String,
     /// Names and jargon, one to a line.
     pub glossary: String,
     /// Where each finished meeting is also written as Markdown, if anywhere.
@@ -56,8 +64,8 @@ impl Default for Settings {
             silence_minutes: 10,
             language: DETECT_LANGUAGE.into(),
             transcription_model: AUTOMATIC.into(),
-            economy_captions: false,
-            glossary: String::new(),
+            accelerator: String::new(), economy_captions: false,
+            offer_recording: true, global_shortcut: "Ctrl+Alt+R".into(), consent_text: "I would like to record and transcribe this call for my notes. Please say so if you would rather I did not.".into(), glossary: String::new(),
             markdown_folder: String::new(),
             audio_retention_days: 0,
             mcp_allowed: false,

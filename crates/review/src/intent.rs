@@ -21,19 +21,23 @@ patterns! {
     NOTE = r"(?is)^(?:note|annotate|comment)\b\s*(?<on>on\b)?\s*(?<rest>.*)$";
     NUMBERED = r"(?:\b(?:sections?|clauses?)|§+)\s*(\d+(?:\.\d+)*(?:\s*(?:,|,? and|&)\s*\d+(?:\.\d+)*)*)";
     NUMBER = r"\d+(?:\.\d+)*";
+    ONE_NUMBERED = r"(?:\b(?:section|clause)|§)\s*\d+(?:\.\d+)*";
+    AFTER_A_LIST = r"^\s*(?:$|[^\w\s]|(?:looks?|are|is|needs?|approved|agreed|both|too|as|lgtm|please)\b)";
+    JOINT = r",|\band\b";
+    CUE_WORDS = r"\b(?:object(?:s|ed|ing)? to|no objections?|approved?|agreed?|need(?:s|ed)? (?:some )?changes?)\b";
     CLAUSE_BREAK = r";|\bbut\b";
     QUESTION = r"^\W*(?:(?:and|so|ok|okay|well|now)\W+)*(?:wh(?:at|en|ere|ich|o|om|ose|y)|how|am|is|are|was|were|do|does|did|can|could|shall|should|will|would|may|might|must|has|have|had|(?:is|are|was|does|did|should|would|could|has|have)n't)\b(?:[^']|'s|'re|$)|[?？]\W*$";
     HEDGE = r"\b(?:if|unless|once|until|yet|maybe|might|would|wouldn't|said|\w+'d)\b";
     REQUEST = r"\b(?:please|must|should|needs? to)\b";
-    NEGATOR = r"\b(?:not|never|cannot|nobody|no)\b|n't\b";
+    NEGATOR = r"\b(?:not|never|cannot|nobody|no|none|neither|nor)\b|n't\b";
     NO_OBJECTIONS = r"\bno objections?\b";
     OBJECTION = r"\b(?:object(?:s|ed|ing)? to|disagree[sd]?|disagreeing|reject(?:s|ed|ing)?|need(?:s|ed)? (?:some )?changes?)\b";
     REFUSED_ASSENT = r"(?:\b(?:not|never|cannot)|n't)(?:\s+\S+){0,2}\s+(?:approv(?:e|es|ed|ing)|confirm(?:s|ed|ing)?|agree(?:s|d|ing)?|sign(?:s|ed|ing)? off|look(?:s|ed|ing)? good|lgtm)\b";
-    ASSENT = r"\b(?:i|we)(?:'ve)?(?: (?:all|both|do|also|have|hereby|fully|totally|happily))* (?:approved?|confirm(?:ed)?|agreed?|sign(?:ed)? off)\b|(?:^|[,:\d-]|\b(?:is|are|it's|that's|section|ok|okay|yes))\s*(?:approved|agreed)\b|\b(?:looks? good|lgtm|no objections?)\b";
+    ASSENT = r"\b(?:i|we)(?:'ve)?(?: (?:all|both|do|also|have|hereby|fully|totally|happily))* (?:approved?|confirm(?:ed)?|agreed?|sign(?:ed)? off)\b|(?:^|[,:\d]|\s-|\b(?:is|are|it's|that's|section|ok|okay|yes))\s*(?:approved|agreed)\s*(?:$|[^\w\s-]|sections?\b|clauses?\b|on\b|by me\b)|\b(?:looks? good|lgtm|no objections?)\b";
     MOVE = r"\b(?:next section|mov(?:e|es|ed|ing) on|go(?:es|ing)? to|back to)\b";
     ONWARD = r"\b(?:next section|mov(?:e|es|ed|ing) on)\b";
     THIS_SECTION = r"\bthis (?:section|clause)\b";
-    ABOUT_SCOPE = r"\b(?:scope|progress|(?:what(?:'s| is| sections? (?:is|are))?|sections?|time|minutes?|anything) (?:is |are |still |do we have )*(?:left|remaining|remains?)|how (?:much|long) (?:time |longer )?(?:do we|have we|is left)|where are we)\b|^\W*time\W*$";
+    ABOUT_SCOPE = r"\b(?:scope|progress)(?: of (?:this|the) review| so far| today)?\W*$|\b(?:(?:what(?:'s| is| sections? (?:is|are))?|sections?|time|minutes?|anything) (?:is |are |still |do we have )*(?:left|remaining|remains?)|how (?:much|long) (?:time |longer )?(?:do we|have we|is left)|where are we)\b|^\W*time\W*$";
     EXPLAIN = r"\b(?:explain|summari[sz]e)\b";
 }
 
@@ -62,12 +66,15 @@ const UNITS: [&str; 20] = [
 const TENS: [&str; 8] =
     ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
-/// In lower case, with straight apostrophes, and with numbers in digits.
+/// In lower case, with straight apostrophes, numbers in digits, and full stops only at the end of
+/// a sentence or within a number.
 fn plain(text: &str) -> String {
     patterns! {
         WORD = r"[a-z]+";
         COMPOUND = r"\b([2-9])0_[ -]([1-9])_";
         DECIMAL = r"(\d) point (\d)";
+        UNMARKED = r"\b(do|does|did|is|are|was|were|ca|wo|should|would|could|have|has)nt\b";
+        ABBREVIATION = r"\b(inc|ltd|llc|corp|co|mrs?|ms|dr|e\.g|i\.e|etc|vs)\.|\.{2,}|…";
     }
     let digits = |found: &regex::Captures| {
         let (unit, ten) = (
@@ -84,6 +91,8 @@ fn plain(text: &str) -> String {
         .split_whitespace()
         .collect::<Vec<_>>()
         .join(" ");
+    let lower =
+        UNMARKED.replace_all(&ABBREVIATION.replace_all(&lower, "$1 "), "${1}n't").into_owned();
     let joined = COMPOUND.replace_all(&WORD.replace_all(&lower, digits), "$1$2").replace('_', "");
     DECIMAL.replace_all(&DECIMAL.replace_all(&joined, "$1.$2"), "$1.$2").into()
 }
@@ -119,6 +128,48 @@ fn never_approves(sentence: &str, clause: &str) -> bool {
         || NEGATOR.is_match(&NO_OBJECTIONS.replace_all(clause, ""))
 }
 
+/// The section numbers in a text. In "section 3, one small typo", the one is no such number.
+fn numbers(text: &str) -> Vec<&str> {
+    let of_list = |list: regex::Match| {
+        let mut numbers: Vec<_> =
+            NUMBER.find_iter(&text[list.range()]).map(|number| number.as_str()).collect();
+        let plural = text[..list.start()].trim_end().ends_with('s');
+        if numbers.len() > 1 && !plural && !AFTER_A_LIST.is_match(&text[list.end()..]) {
+            numbers.pop();
+        }
+        numbers
+    };
+    NUMBERED.captures_iter(text).filter_map(|found| found.get(1)).flat_map(of_list).collect()
+}
+
+/// A clause in parts, wherever a comma or "and" leads from one cue to another.
+fn by_cue(clause: &str) -> Vec<&str> {
+    let has_cue = |part: &str| {
+        [&OBJECTION, &ASSENT, &REFUSED_ASSENT, &MOVE].iter().any(|cue| cue.is_match(part))
+    };
+    let joints: Vec<_> = JOINT
+        .find_iter(clause)
+        .filter(|joint| {
+            NUMBERED.find_iter(clause).all(|list| !list.range().contains(&joint.start()))
+        })
+        .collect();
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for (index, joint) in joints.iter().enumerate() {
+        let next =
+            &clause[joint.end()..joints.get(index + 1).map_or(clause.len(), |next| next.start())];
+        if has_cue(&clause[start..joint.start()]) && has_cue(next) {
+            parts.push(&clause[std::mem::replace(&mut start, joint.end())..joint.start()]);
+        }
+    }
+    parts.push(&clause[start..]);
+    parts
+}
+
+/// Without the cues, or "I object" would name a section called "Objectives".
+fn topic_words(text: &str) -> BTreeSet<String> {
+    content_words(&CUE_WORDS.replace_all(text, ""))
+}
+
 impl Scope<'_> {
     fn title_words(&self, section: SectionId) -> BTreeSet<String> {
         content_words(&plain(&self.headings[section].title))
@@ -127,19 +178,27 @@ impl Scope<'_> {
     /// The scoped sections that a text names. Titles count only where it gives no number.
     pub fn named(&self, text: &str) -> Vec<SectionId> {
         let text = plain(text);
-        let numbers: Vec<_> = NUMBERED
-            .captures_iter(&text)
-            .filter_map(|found| found.get(1))
-            .flat_map(|list| NUMBER.find_iter(list.as_str()))
-            .map(|number| number.as_str())
-            .collect();
-        let sections = self.sections.iter().copied();
+        let (numbers, said, sections) =
+            (numbers(&text), topic_words(&text), self.sections.iter().copied());
         if !numbers.is_empty() {
-            return sections
+            let numbered: Vec<_> = sections
                 .filter(|section| numbers.contains(&self.headings[*section].number.as_str()))
                 .collect();
+            // A schedule may count from 1 again. Then the title decides, or else the focus.
+            let claim = |section: SectionId| {
+                (self.title_words(section).is_subset(&said), section == self.focus)
+            };
+            let beats = |own: SectionId, other: SectionId| {
+                own == other
+                    || self.headings[own].number != self.headings[other].number
+                    || claim(own) > claim(other)
+            };
+            return numbered
+                .iter()
+                .copied()
+                .filter(|own| numbered.iter().all(|other| beats(*own, *other)))
+                .collect();
         }
-        let said = content_words(&text);
         let titled: Vec<_> = sections
             .map(|section| (section, self.title_words(section)))
             .filter(|(_, words)| !words.is_empty() && words.is_subset(&said))
@@ -174,7 +233,10 @@ impl Scope<'_> {
             .map(str::trim)
             .filter(|sentence| !QUESTION.is_match(sentence) && !HEDGE.is_match(sentence))
         {
-            for clause in CLAUSE_BREAK.split(sentence).map(str::trim) {
+            for (whole, clause) in CLAUSE_BREAK
+                .split(sentence)
+                .flat_map(|whole| by_cue(whole).into_iter().map(move |part| (whole, part.trim())))
+            {
                 let mut named = self.named(clause);
                 let target = named.first().copied().filter(|_| named.len() == 1);
                 named.extend(
@@ -183,11 +245,10 @@ impl Scope<'_> {
                         .then_some(self.focus)
                         .filter(|focus| !named.contains(focus)),
                 );
-                let objects = OBJECTION
-                    .find(clause)
-                    .is_some_and(|cue| !NEGATOR.is_match(&clause[..cue.start()]))
-                    || REFUSED_ASSENT.is_match(clause);
-                if objects || (ASSENT.is_match(clause) && !never_approves(sentence, clause)) {
+                let objects = OBJECTION.find(clause).is_some_and(|cue| {
+                    !NEGATOR.is_match(clause[..cue.start()].rsplit(',').next().unwrap_or_default())
+                }) || REFUSED_ASSENT.is_match(clause);
+                if objects || (ASSENT.is_match(clause) && !never_approves(sentence, whole)) {
                     effects.extend(named.iter().map(|section| {
                         Effect::Vote(*section, if objects { Vote::Object } else { Vote::Approve })
                     }));
@@ -213,7 +274,7 @@ impl Scope<'_> {
             plain(message),
             reading["sections"].as_array().filter(|_| reading["confidence"].as_f64() >= Some(0.7)),
         );
-        let said = content_words(&message);
+        let said = topic_words(&message);
         let is_anchored = |section: &SectionId| {
             let is_unique = |word: &String| {
                 self.sections
@@ -279,9 +340,17 @@ impl Scope<'_> {
             let whole = |pattern: &Regex| {
                 pattern.find(&opening).is_some_and(|found| found.as_str() == opening)
             };
-            whole(&NUMBERED)
+            let is_label = || {
+                self.resolve(&opening).is_some_and(|section| {
+                    content_words(&ONE_NUMBERED.replace(&opening, ""))
+                        .is_subset(&self.title_words(section))
+                })
+            };
+            whole(&ONE_NUMBERED)
                 || whole(&THIS_SECTION)
-                || (words[count - 1].ends_with(':') && (after_on || whole(&NUMBER)))
+                || (words[count - 1].ends_with(':')
+                    && (whole(&NUMBER)
+                        || (after_on && (!ONE_NUMBERED.is_match(&opening) || is_label()))))
         };
         let first_colon =
             words.iter().position(|word| word.ends_with(':')).map_or(words.len(), |at| at + 1);
@@ -317,6 +386,8 @@ mod tests {
             ("13", "Notice Terms"),
             ("21", "Trials"),
             ("4", "Out of scope"),
+            ("5", "Objectives"),
+            ("21", "Fees"),
         ];
         titles
             .map(|(number, title)| Heading {
@@ -333,7 +404,7 @@ mod tests {
         |section| Effect::Vote(section, sotto_protocol::Vote::Object);
 
     fn scope() -> Scope<'static> {
-        Scope { headings: &HEADINGS, sections: &[0, 1, 2, 3, 4, 5], focus: 0 }
+        Scope { headings: &HEADINGS, sections: &[0, 1, 2, 3, 4, 5, 7], focus: 0 }
     }
 
     #[test]
@@ -353,6 +424,17 @@ mod tests {
             ("I don't disagree with section 2", vec![]),
             ("Legal approved section 2", vec![]),
             ("Nobody thinks section 2 looks good", vec![]),
+            ("Section 2 looks good, let's go to section 3", vec![YES(1), Move(Some(2))]),
+            ("Section 2 looks good and sections 1 and 3 need changes", vec![YES(1), NO(0), NO(2)]),
+            ("I approve section 3, one small typo though", vec![YES(2)]),
+            ("Section 2 and 3 look good", vec![YES(1), YES(2)]),
+            ("If Acme Inc. signs, I approve section 3", vec![]),
+            ("I approve section 3... if legal agrees", vec![]),
+            ("No, I object to the payment terms", vec![NO(1)]),
+            ("Section 3 doesnt look good", vec![NO(2)]),
+            ("Neither section 2 nor section 3 looks good", vec![]),
+            ("Section 3 covers pre-approved vendors", vec![]),
+            ("Approved vendors are listed in section 3", vec![]),
             ("LGTM", vec![]),
             ("Section 4 about data looks good", vec![]),
             ("Let's move on.", vec![Move(None)]),
@@ -361,6 +443,16 @@ mod tests {
         ] {
             assert_eq!(scope().effects(message), effects, "{message}");
         }
+    }
+
+    #[test]
+    fn a_number_that_two_sections_have_needs_the_title_or_the_focus() {
+        let named =
+            |text, focus| Scope { headings: &HEADINGS, sections: &[0, 5, 8], focus }.named(text);
+        assert_eq!(
+            [named("section 21", 0), named("section 21", 5), named("section 21 on fees", 5)],
+            [vec![], vec![5], vec![8]]
+        );
     }
 
     #[test]
@@ -376,6 +468,13 @@ mod tests {
             ),
             ("@sotto comment ask legal: today", false, note(0, "ask legal: today")),
             ("@sotto note on section 9: x", false, Some(Route::Annotate(None))),
+            ("@sotto note on section 2, 30 days is short", false, note(1, "30 days is short")),
+            ("@sotto note on section 2 call is at 10:30", false, note(1, "call is at 10:30")),
+            (
+                "@sotto what is the scope of the licence?",
+                false,
+                Some(Route::Document("what is the scope of the licence?".into())),
+            ),
             ("@sotto note:", false, Some(Route::Annotate(None))),
             ("@sotto what is left?", false, Some(Route::Scope)),
             ("Sotto, how much time do we have?", true, Some(Route::Scope)),

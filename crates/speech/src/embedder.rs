@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use parking_lot::Mutex;
 use sotto_protocol::{Context, ErrorCode, Result};
 use tokenizers::{EncodeOptions, Override, Tokenizer, TruncationParams};
 
@@ -13,7 +12,7 @@ use crate::{READY_MADE, Runtime};
 const MOST_TOKENS: usize = 256;
 
 pub struct Embedder {
-    network: Mutex<Network>,
+    network: Network,
     tokenizer: Tokenizer,
     /// The cosine from which a passage counts as bearing on a question.
     pub floor: f32,
@@ -22,7 +21,7 @@ pub struct Embedder {
 impl Embedder {
     pub fn load(runtime: &Runtime, folder: &Path, tuning: &serde_json::Value) -> Result<Self> {
         Ok(Self {
-            network: runtime.open(&folder.join(READY_MADE))?.into(),
+            network: runtime.open(&folder.join(READY_MADE))?,
             tokenizer: tokenizers::from_file(folder.join("tokenizer.json"))
                 .context(ErrorCode::Model, "The model's tokenizer could not be read")?,
             floor: tuning["floor"]
@@ -42,7 +41,7 @@ impl Embedder {
             encoded.iter().flat_map(|encoding| encoding.ids()).map(|id| i64::from(*id)).collect();
         let (shape, attended, segments) =
             ([1, ids.len()], vec![1_i64; ids.len()], vec![0_i64; ids.len()]);
-        let outputs = self.network.lock().run(&[
+        let outputs = self.network.run(&[
             tensor(&shape, &ids)?,
             tensor(&shape, &attended)?,
             tensor(&shape, &segments)?,

@@ -1,5 +1,6 @@
 //! Samples in, words out, on ONNX Runtime. No database and no network.
 
+mod accelerator;
 mod embedder;
 mod mel;
 mod onnx;
@@ -14,6 +15,7 @@ mod whisper;
 
 use std::path::Path;
 
+pub use accelerator::Accelerator;
 pub use embedder::Embedder;
 pub use parakeet::{CaptionStream, Parakeet};
 pub use recognizer::{Engines, Recognizer, Words};

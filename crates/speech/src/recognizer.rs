@@ -1,7 +1,6 @@
 //! Chooses the model for each utterance, and makes sure that speech does not come out blank.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sotto_protocol::{Error, ErrorCode, Result, SAMPLE_RATE, seconds_of};
 
@@ -37,6 +36,7 @@ pub struct Engines {
 }
 
 /// Transcribes one track, remembering its language from utterance to utterance.
+#[derive(Clone)]
 pub struct Recognizer {
     language: Option<String>,
     /// The user named the language, so it is never detected.
@@ -45,7 +45,7 @@ pub struct Recognizer {
     parakeet_understood: bool,
     glossary: Vec<String>,
     /// The glossary as Parakeet takes it, made when first needed.
-    terms: OnceCell<Vec<Term>>,
+    terms: Arc<OnceLock<Vec<Term>>>,
 }
 
 impl Recognizer {
@@ -55,14 +55,14 @@ impl Recognizer {
             pinned: language.is_some(),
             parakeet_understood: false,
             glossary: Vec::new(),
-            terms: OnceCell::new(),
+            terms: Arc::default(),
         }
     }
 
     /// Names and jargon to prefer where the sound allows them.
     pub fn set_glossary(&mut self, glossary: Vec<String>) {
         if self.glossary != glossary {
-            (self.glossary, self.terms) = (glossary, OnceCell::new());
+            (self.glossary, self.terms) = (glossary, Arc::default());
         }
     }
 

@@ -9,8 +9,14 @@ use ort::value::{DynValue, PrimitiveTensorElementType, TensorRef};
 use parking_lot::Mutex;
 use sotto_protocol::{Context, Error, ErrorCode, Result};
 
+use crate::Accelerator;
+
 #[derive(Clone)]
-pub struct Runtime(Environment);
+pub struct Runtime {
+    environment: Environment,
+    accelerator: Option<Accelerator>,
+    keeps_memory: bool,
+}
 
 static LOADED: Mutex<Option<Runtime>> = Mutex::new(None);
 
@@ -31,24 +37,43 @@ impl Runtime {
             .and_then(|pool| builder.with_telemetry(false).with_global_thread_pool(pool).build())
             .context(ErrorCode::Model, &attempt)?;
         environment.set_log_level(LogLevel::Fatal);
-        Ok(loaded.insert(Self(environment)).clone())
+        Ok(loaded.insert(Self { environment, accelerator: None, keeps_memory: false }).clone())
+    }
+
+    /// Those that the loaded library was built for. The hardware may still be missing.
+    pub fn accelerators(&self) -> Vec<Accelerator> {
+        Accelerator::ALL.into_iter().filter(|accelerator| accelerator.is_offered()).collect()
+    }
+
+    /// The same runtime, but opening models on an accelerator.
+    pub fn on(&self, accelerator: Accelerator) -> Self {
+        Self { accelerator: Some(accelerator), ..self.clone() }
+    }
+
+    /// For a model whose every run would otherwise spend much of its time getting memory.
+    pub(crate) fn keeping_memory(&self) -> Self {
+        Self { keeps_memory: true, ..self.clone() }
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<Network> {
         let session = self.builder().and_then(|mut builder| builder.commit_from_file(path));
-        session.map(Network).context(ErrorCode::Model, format!("{} is damaged", path.display()))
+        session
+            .map(Network::new)
+            .context(ErrorCode::Model, format!("{} is damaged", path.display()))
     }
 
     /// For a model so small that waking other threads costs more than it saves.
     pub(crate) fn open_alone(&self, path: &Path) -> Result<Network> {
         let session = self.single_threaded().and_then(|mut builder| builder.commit_from_file(path));
-        session.map(Network).context(ErrorCode::Model, format!("{} is damaged", path.display()))
+        session
+            .map(Network::new)
+            .context(ErrorCode::Model, format!("{} is damaged", path.display()))
     }
 
     pub(crate) fn open_built_in(&self, model: &[u8]) -> Result<Network> {
         let session =
             self.single_threaded().and_then(|mut builder| builder.commit_from_memory(model));
-        session.map(Network).context(ErrorCode::Model, "A built-in model could not be loaded")
+        session.map(Network::new).context(ErrorCode::Model, "A built-in model could not be loaded")
     }
 
     fn single_threaded(&self) -> ort::Result<SessionBuilder> {
@@ -56,22 +81,29 @@ impl Runtime {
     }
 
     fn builder(&self) -> ort::Result<SessionBuilder> {
-        // Every input has another length, so arenas and memory plans only hoard memory.
-        let processor = ort::ep::CPU::default().with_arena_allocator(false).build();
-        Ok(Session::builder(&self.0)?
-            .with_execution_providers([processor])?
+        // Every input has another length, so memory plans are of no use, and arenas hoard.
+        let processor = ort::ep::CPU::default().with_arena_allocator(self.keeps_memory).build();
+        let providers: Vec<_> =
+            self.accelerator.map(Accelerator::provider).into_iter().chain([processor]).collect();
+        Ok(Session::builder(&self.environment)?
+            .with_execution_providers(providers)?
             .with_memory_pattern(false)?)
     }
 }
 
 /// One graph, with its inputs and outputs taken by position.
-pub(crate) struct Network(Session);
+pub(crate) struct Network(Mutex<Session>);
 
 pub(crate) type Input<'a> = SessionInputValue<'a>;
 
 impl Network {
-    pub fn run(&mut self, inputs: &[Input]) -> Result<Vec<DynValue>> {
-        let outputs = self.0.run(inputs).map_err(failed)?;
+    fn new(session: Session) -> Self {
+        Self(session.into())
+    }
+
+    pub fn run(&self, inputs: &[Input]) -> Result<Vec<DynValue>> {
+        let mut session = self.0.lock();
+        let outputs = session.run(inputs).map_err(failed)?;
         Ok(outputs.into_iter().map(|(_, value)| value).collect())
     }
 }

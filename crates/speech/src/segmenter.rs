@@ -30,7 +30,7 @@ impl Pace {
     /// is cut at a breath and not in a word.
     fn closing_pause(self, length: usize) -> usize {
         samples_in(match (self, seconds_of(length)) {
-            (Self::File, ..12.0) => 1.5,
+            (Self::File, ..6.0) => 1.5,
             (Self::File, ..20.0) | (Self::Live, ..12.0) => 0.6,
             (_, ..24.0) => 0.3,
             _ => 0.09,

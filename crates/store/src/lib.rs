@@ -86,6 +86,15 @@ impl Store {
         let opening = std::fs::File::create(path.with_extension("lock"))
             .and_then(|file| file.lock().map(|()| file))
             .context(ErrorCode::Storage, format!("{} could not be opened", path.display()))?;
+        // SQLite gives its side files the database's permissions. The folder may be the user's own choice.
+        #[cfg(unix)]
+        if !path.exists() {
+            let _ =
+                std::os::unix::fs::OpenOptionsExt::mode(&mut std::fs::OpenOptions::new(), 0o600)
+                    .create_new(true)
+                    .write(true)
+                    .open(path);
+        }
         let options = SqliteConnectOptions::new()
             .filename(path)
             .create_if_missing(true)

@@ -52,6 +52,8 @@ pub fn CallScreen() -> impl IntoView {
             <span class="row tight">
                 <IconButton icon=icon::LuMicOff label="Mute my microphone in Sotto" pressed=muted on_click=move |_| app.run(MuteCall { muted: !muted.get_untracked() }) />
                 <IconButton icon=icon::LuPause label="Pause recording" pressed=paused on_click=move |_| app.run(PauseCall { paused: !paused.get_untracked() }) />
+                <ConsentButton />
+                <IconButton icon=icon::LuPictureInPicture2 label="Compact strip" on_click=|_| crate::ipc::show_strip(true) />
             </span>
             <Activity />
         </div>
@@ -72,6 +74,16 @@ pub fn CallScreen() -> impl IntoView {
         <CommandBar />
         <Show when=move || editing.get()>
             <Dialog title="About this meeting" wide=true on_close=move || editing.set(false)><PlanEditor /></Dialog>
+        </Show>
+    }
+}
+
+#[component]
+pub fn ConsentButton() -> impl IntoView {
+    let app = app();
+    view! {
+        <Show when=move || !app.settings.read().consent_text.is_empty()>
+            <IconButton icon=icon::LuHandshake label="Copy a request for consent" on_click=move |_| app.copy(app.settings.get_untracked().consent_text) />
         </Show>
     }
 }

@@ -131,6 +131,41 @@ pub fn SignalPanel() -> impl IntoView {
     view! { <section class="signals" aria-label="Signals">{[0, 1, 2].map(place)}</section> }
 }
 
+/// The one card for the strip: the newest answer, reply to an objection or other insight if it
+/// is newer than the signals, and else the first of those.
+#[component]
+pub fn TopCard() -> impl IntoView {
+    let open = app().open;
+    let top = Memo::new(move |_| {
+        let signal = open.signals.read().panel(|id| open.is_dismissed(id)).first().map(|signal| {
+            (
+                signal.last_seen,
+                signal.section.to_string(),
+                signal.section.label(open.meeting_type()).to_owned(),
+                signal.point.heading().to_owned(),
+            )
+        });
+        let newest =
+            open.insights.read().iter().rfind(|card| !card.dismissed && !card.is_signal()).map(
+                |card| {
+                    let words = [&card.response_now, &card.answer_summary, &card.text]
+                        .into_iter()
+                        .find(|words| !words.is_empty());
+                    (
+                        card.created_at,
+                        card.item_type.clone(),
+                        card.label(),
+                        words.cloned().unwrap_or_default(),
+                    )
+                },
+            );
+        signal.max(newest)
+    });
+    move || {
+        top.get().map(|(_, tone, label, words)| view! { <article class=format!("signal tone-{tone}") title=words.clone()><span class="kind">{label}</span><p class="headline" dir="auto">{words.clone()}</p></article> })
+    }
+}
+
 fn signal_card(
     app: App,
     StrategicSignal { section, point, insight_id, .. }: StrategicSignal,

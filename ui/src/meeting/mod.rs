@@ -20,6 +20,9 @@ mod transcript;
 mod transcript_tools;
 
 use crate::prelude::*;
+pub use call::ConsentButton;
+pub use cards::TopCard;
+pub use command_bar::CommandBar;
 pub use export::save_export;
 pub use open::OpenMeeting;
 pub use plan::DOCUMENT_TYPES;

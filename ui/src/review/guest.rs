@@ -21,13 +21,13 @@ struct Line {
     problem: RwSignal<Option<Error>>,
 }
 
-/// It lasts as long as the tab, so a reload keeps the guest's seat.
-fn tab_storage() -> Option<web_sys::Storage> {
-    window().session_storage().ok()?
+/// It outlasts the tab, so that a guest who comes back is not a second voter.
+fn storage() -> Option<web_sys::Storage> {
+    window().local_storage().ok()?
 }
 
 fn resume_key() -> Option<String> {
-    tab_storage()?.get_item(RESUME_KEY).ok()?
+    storage()?.get_item(RESUME_KEY).ok()?
 }
 
 fn transmit(socket: StoredValue<Option<WebSocket>, LocalStorage>, frame: &GuestFrame) {
@@ -84,7 +84,7 @@ impl Line {
     fn receive(self, frame: RoomFrame) {
         match &frame.event {
             RoomEvent::Welcome { participant, resume_key, .. } => {
-                tab_storage().inspect(|storage| drop(storage.set_item(RESUME_KEY, resume_key)));
+                storage().inspect(|kept| drop(kept.set_item(RESUME_KEY, resume_key)));
                 self.seat.me.set(*participant);
                 self.failures.set(0);
                 self.problem.set(None);
@@ -97,7 +97,11 @@ impl Line {
             }
             RoomEvent::Error { code, message } => {
                 self.seat.sending.set(None);
-                self.problem.set(Some(Error::new(*code, message)));
+                // A key from another review has only to give way to the form.
+                let unknown_key = *code == ErrorCode::Invalid
+                    && self.seat.me.get_untracked() == HOST
+                    && self.name.read_untracked().is_empty();
+                self.problem.set((!unknown_key).then(|| Error::new(*code, message)));
                 if matches!(code, ErrorCode::Refusal | ErrorCode::Cancelled)
                     || self.seat.me.get_untracked() == HOST
                 {

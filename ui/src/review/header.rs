@@ -52,7 +52,7 @@ pub fn RoomHeader(children: Children) -> impl IntoView {
         <div class="status room-status">
             <span class="row timer" class:paused=move || state.get() == RoomState::Paused role="timer"><Show when=move || state.get() != RoomState::Ended><span class="dot"></span></Show><b>{time}</b></span>
             <span class="row wrap grow people" role="group" aria-label="In the room">{move || present.get().into_iter().map(person).collect_view()}</span>
-            <button class="activity" aria-label="How the score is made" on:click=move |_| explaining.set(true)>
+            <button class="activity" title="How the score is made" on:click=move |_| explaining.set(true)>
                 <span class="one-line">{move || format!("{:.0}% covered", 100.0 * score.get().coverage)}</span><b class="score">{move || format!("Score {}", score.get().total())}</b><Icon icon=icon::LuInfo />
             </button>
         </div>

@@ -67,7 +67,7 @@ pub fn PeopleDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
                 })
                 .collect::<Vec<_>>()
         });
-        let clear = move |(section, label): (SectionId, String)| view! { <button class="chip" aria-label=format!("Clear the vote {label}") on:click=move |_| act(HostAction::ClearVote { participant: id, section })>{label.clone()}" ×"</button> };
+        let clear = move |(section, label): (SectionId, String)| view! { <button class="chip" title="Clear this vote" on:click=move |_| act(HostAction::ClearVote { participant: id, section })>{label}" ×"</button> };
         let role = if attendance == Attendance::Unidentified {
             "Speech that has no vote".into()
         } else {

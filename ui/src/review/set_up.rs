@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 #[component]
 pub fn SetUp(children: Children) -> impl IntoView {
-    let (seat, listen) = (seat(), RwSignal::new(true));
+    let (app, seat, listen) = (app(), seat(), RwSignal::new(true));
     let (scope, template, minutes) = (
         RwSignal::new(Vec::<SectionId>::new()),
         RwSignal::new(Template::default().to_string()),
@@ -39,6 +39,9 @@ pub fn SetUp(children: Children) -> impl IntoView {
             minutes: minutes.read().trim().parse().unwrap_or(0),
         });
         seat.act.run((HostAction::Start { setup, listen: listen.get_untracked() },));
+        if listen.get_untracked() {
+            app.remind_of_consent();
+        }
     };
     view! {
         <header class="bar ruled">
@@ -49,8 +52,8 @@ pub fn SetUp(children: Children) -> impl IntoView {
             <section class="column"><Pages /></section>
             <section class="column set-up">
                 <div class="row padded">
-                    <b class="grow">{move || match scope.read().len() { 0 => "Choose the scope".into(), count => format!("{} in the scope", counted(count, "section")) }}</b>
-                    <Button kind="small quiet" label="All main sections" on_click=main_sections /><Button kind="small quiet" label="None" on_click=move |_| scope.set(Vec::new()) />
+                    <b class="grow one-line">{move || match scope.read().len() { 0 => "Choose the scope".into(), count => format!("{} in the scope", counted(count, "section")) }}</b>
+                    <Button kind="small quiet" label="All" on_click=main_sections /><Button kind="small quiet" label="None" on_click=move |_| scope.set(Vec::new()) />
                 </div>
                 <VirtualList class="padded" label="Sections" keys=ids row_height=33.0 row><IndexState /></VirtualList>
                 <div class="stack choices">

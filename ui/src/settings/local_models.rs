@@ -52,7 +52,7 @@ fn ModelRow(model: LocalModel) -> impl IntoView {
     };
     let control = move || {
         match state.get() {
-        InstallState::Missing => view! { <Button icon=icon::LuDownload label=byte_size(total) attr:aria-label=format!("Download {}", name.get_value()) on_click=install /> }.into_any(),
+        InstallState::Missing => view! { <small>{byte_size(total)}</small><Button icon=icon::LuDownload label="Download" attr:aria-label=format!("Download {}", name.get_value()) on_click=install /> }.into_any(),
         InstallState::Failed { .. } => view! { <Button icon=icon::LuRefreshCw label="Try again" on_click=install /> }.into_any(),
         InstallState::Queued => view! { <Working text="Waiting" /> }.into_any(),
         InstallState::Converting => view! { <Working text="Tuning for this device" /> }.into_any(),

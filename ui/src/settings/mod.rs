@@ -1,6 +1,7 @@
 mod agents;
 mod audio;
 mod connections;
+mod desktop;
 mod glossary;
 mod knowledge;
 mod lenses;
@@ -30,10 +31,11 @@ pub enum Page {
     Knowledge,
     Privacy,
     Storage,
+    Desktop,
     Usage,
 }
 
-const PAGES: [(Page, &str); 8] = [
+pub const PAGES: [(Page, &str); 9] = [
     (Page::Audio, "Audio and transcription"),
     (Page::Agents, "Agents"),
     (Page::Connections, "Connections"),
@@ -41,6 +43,7 @@ const PAGES: [(Page, &str); 8] = [
     (Page::Knowledge, "Knowledge"),
     (Page::Privacy, "Privacy First"),
     (Page::Storage, "Storage"),
+    (Page::Desktop, "Desktop"),
     (Page::Usage, "Usage"),
 ];
 
@@ -56,6 +59,7 @@ pub fn SettingsScreen(page: Page) -> impl IntoView {
         Page::Knowledge => view! { <knowledge::KnowledgePage /> }.into_any(),
         Page::Privacy => view! { <privacy::PrivacyPage /> }.into_any(),
         Page::Storage => view! { <storage::StoragePage /> }.into_any(),
+        Page::Desktop => view! { <desktop::DesktopPage /> }.into_any(),
         Page::Usage => view! { <UsageReport meeting_id=None /> }.into_any(),
     };
     view! {

@@ -13,12 +13,24 @@ pub struct Toast {
     pub text: String,
     /// An error stays until it is closed.
     pub is_error: bool,
-    pub undo: Option<Action>,
+    pub action: Option<(&'static str, Action)>,
 }
 
 impl Toast {
     pub fn undoable(text: &str, undo: impl Fn() + Send + Sync + 'static) -> Option<Self> {
-        Some(Self { text: text.into(), is_error: false, undo: Some(std::sync::Arc::new(undo)) })
+        Self::offering(text, "Undo", undo)
+    }
+
+    pub fn offering(
+        text: &str,
+        label: &'static str,
+        action: impl Fn() + Send + Sync + 'static,
+    ) -> Option<Self> {
+        Some(Self {
+            text: text.into(),
+            is_error: false,
+            action: Some((label, std::sync::Arc::new(action))),
+        })
     }
 }
 
@@ -77,16 +89,13 @@ pub fn Overlays() -> impl IntoView {
             })
             .flatten()
     });
-    let toast = move |Toast { text, is_error, undo }| {
-        let undo = undo.map(|undo| {
+    let toast = move |Toast { text, is_error, action }| {
+        let action = action.map(|(label, act)| {
             view! {
-                <Button kind="small" label="Undo" on_click=move |_| {
-                    undo();
-                    app.toast.set(None);
-                } />
+                <Button kind="small" label on_click=move |_| { app.toast.set(None); act(); } />
             }
         });
-        view! { <div class="toast" class:error=is_error><p>{text}</p>{undo}<IconButton icon=icon::LuX label="Close" on_click=move |_| app.toast.set(None) /></div> }
+        view! { <div class="toast" class:error=is_error><p>{text}</p>{action}<IconButton icon=icon::LuX label="Close" on_click=move |_| app.toast.set(None) /></div> }
     };
     let confirmation = move |Confirmation { title, text, action, on_confirm }| {
         view! {

@@ -12,6 +12,9 @@ const MARGIN: f32 = 8.0;
 /// Frames that pass after the user was last heard, so that the ends of words are kept.
 const HANGOVER: usize = 12;
 
+/// Up to 4 kHz. Above that a codec keeps only the loudness of hiss, which no filter can follow.
+const TELLING: usize = BINS / 2;
+
 pub(super) struct Suppressor {
     ringing: Vec<f32>,
     /// The share of the echo's power that the filter usually leaves.
@@ -32,9 +35,10 @@ impl Suppressor {
         for (ringing, echo) in self.ringing.iter_mut().zip(echo) {
             *ringing = echo.norm_sqr().max(*ringing * RINGING);
         }
-        let left: f32 = mic.iter().zip(echo).map(|(mic, echo)| (mic - echo).norm_sqr()).sum();
+        let left: f32 =
+            mic[..TELLING].iter().zip(echo).map(|(mic, echo)| (mic - echo).norm_sqr()).sum();
         self.left = 0.5 * (self.left + left);
-        let share = self.left / self.ringing.iter().sum::<f32>().max(1e-12);
+        let share = self.left / self.ringing[..TELLING].iter().sum::<f32>().max(1e-12);
         // It falls faster than it rises, so the user's own speech hardly lifts it.
         self.leak = (self.leak * if share > self.leak { 1.004 } else { 0.985 }).clamp(0.008, 0.05);
         self.open_for =

@@ -13,7 +13,7 @@ use super::{Status, cloud_captions};
 
 const QUEUE: usize = 2000;
 /// Audio between two updates when there is processor time to spare.
-const HOP: usize = SAMPLE_RATE * 48 / 100;
+const HOP: usize = SAMPLE_RATE * 44 / 100;
 /// The slowest rate at which captions are still useful.
 pub(crate) const ECONOMY_HOP: usize = SAMPLE_RATE * 120 / 100;
 /// Given less than this, pre-roll included, the model guesses at a word such as "Yeah".

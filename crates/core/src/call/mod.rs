@@ -14,6 +14,7 @@ mod devices;
 mod entries;
 mod listener;
 mod load;
+mod offer;
 mod recorder;
 mod sample;
 mod silence;

@@ -40,13 +40,13 @@ pub(super) fn sink(
     move |event| match event {
         CaptureEvent::Audio(mut block) => {
             block.start += position;
+            let mut failure = None;
             for track in Track::BOTH {
                 let Some(recorder) = &mut recorders[track] else { continue };
                 lengths[track] = block.end();
-                if let Err(error) = recorder.write(&block.samples[track]) {
-                    status.notice(Concern::Recording, Some(error));
-                }
+                failure = recorder.write(&block.samples[track]).err().or(failure);
             }
+            status.notice(Concern::Recording, failure.map(|error| error.remedy("Free some disk space before you end the call. Until then it is kept in memory.")));
             meter.show(&status.core, &block, seconds_of(block.end()));
             if let Some(loudspeaker) = &mut aloud {
                 let mixed: Vec<_> = block
@@ -70,7 +70,7 @@ pub(super) fn sink(
         }
         CaptureEvent::Ended => {
             for recorder in Track::BOTH.into_iter().filter_map(|track| recorders[track].take()) {
-                status.notice(Concern::Recording, recorder.finish().err());
+                recorder.finish().err().into_iter().for_each(|error| status.core.report(error));
             }
             if let Some((_, ended)) = outlets.take() {
                 let _ = ended.send(lengths);

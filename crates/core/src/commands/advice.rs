@@ -27,9 +27,11 @@ impl Handle<MarkInsight> for Core {
                 Mark::Vote(vote) => (insight.vote, insight.voted) = (vote.signum(), true),
                 Mark::Dismiss(dismissed) => insight.dismissed = dismissed,
             }
-            Ok(())
+            Ok::<_, Error>(())
         };
-        self.errand(meeting_id).revise(change).await?
+        self.errand(meeting_id).revise(change).await??;
+        self.mirror(meeting_id).await;
+        Ok(())
     }
 }
 

@@ -28,6 +28,9 @@ impl Handle<RunChecks> for Core {
                     core.models.verify(&model.id).map(|()| "installed and whole".into()),
                 ));
             }
+            if core.models.engines(AUTOMATIC).is_ok() {
+                checks.push(check("Recognition runs on", Ok(core.models.backend())));
+            }
             let labels = core.models.speaker_models().map_or_else(
                 |why| format!("by track only. {why}"),
                 |(id, _)| format!("by voice, with {id}"),

@@ -91,6 +91,7 @@ impl Handle<SaveNote> for Core {
             .store
             .save_note(meeting_id, &Note { text, seconds: note.seconds.max(0.0), ..note })
             .await?;
+        self.mirror(meeting_id).await;
         self.announce_meeting(meeting_id).await.map(|()| id)
     }
 }

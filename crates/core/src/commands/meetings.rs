@@ -33,7 +33,7 @@ fn room_for(what: &str, id: Id, count: usize) -> Result<()> {
 
 impl Handle<GetSnapshot> for Core {
     async fn handle(&self, _: GetSnapshot) -> Result<Snapshot> {
-        Ok(self.events.read(Snapshot::clone))
+        Ok(self.snapshot())
     }
 }
 
@@ -67,6 +67,7 @@ impl Handle<PlanMeeting> for Core {
 impl Handle<EditMeeting> for Core {
     async fn handle(&self, EditMeeting { id, plan }: EditMeeting) -> Result<()> {
         self.store.set_plan(id, &checked(plan)?).await?;
+        self.mirror(id).await;
         self.announce_meeting(id).await
     }
 }

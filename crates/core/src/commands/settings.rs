@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use sotto_agents::{Configs, default_config, for_storage, validate};
 use sotto_protocol::*;
+use sotto_speech::Accelerator;
 
 use super::typed;
 use crate::Core;
@@ -141,12 +142,19 @@ impl Handle<SetSetting> for Core {
         let stored = match key.as_str() {
             "silence_minutes" => whole_number(&key, value, 1440)?.into(),
             "privacy_first" | "first_run_done" | "shared_microphone" | "economy_captions"
-            | "mcp_allowed" => switch(&key, value)?.into(),
+            | "mcp_allowed" | "offer_recording" => switch(&key, value)?.into(),
             "language" | "briefing_language" => parse_language(value)?.into(),
             "user_name" => typed("Your name", value, 1..=100)?.into(),
             "microphone" | "system_audio" => typed("A device's name", value, 1..=500)?.into(),
             "audio_retention_days" => whole_number(&key, value, 36_500)?.into(),
             "glossary" => super::edits::glossary(value.split(['\n', '\r', ',', ';']))?.into(),
+            "global_shortcut" => typed("A shortcut", value, 0..=60)?.into(),
+            "consent_text" => typed("The request for consent", value, 0..=2000)?.into(),
+            "accelerator" if value.is_empty() => value.into(),
+            "accelerator" => Accelerator::named(value)
+                .ok_or_else(|| Error::invalid("An accelerator is CUDA, CoreML or DirectML."))?
+                .name()
+                .into(),
             "markdown_folder" => folder_path(value)?.into(),
             "managed_model" => gguf_path(value)?.into(),
             "transcription_model" => model(Capability::BatchAudio)?,

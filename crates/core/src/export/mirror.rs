@@ -13,9 +13,7 @@ impl Core {
     /// A failure is shown, but is never the failure of whatever changed the meeting.
     pub(crate) async fn mirror(&self, meeting_id: Id) {
         if let Err(error) = self.try_mirror(meeting_id).await {
-            self.events.emit(Event::JobFailed {
-                error: error.remedy("Check the Markdown folder in Settings, under Storage."),
-            });
+            self.report(error.remedy("Check the Markdown folder in Settings, under Storage."));
         }
     }
 

@@ -37,6 +37,11 @@ impl Core {
             true => Default::default(),
             false => blocking(move || speech::load_clip(&core, &clip)).await?,
         };
+        let (core, clip) = (self.clone(), utterance.clone());
+        if let Some(value) = blocking(move || Ok(speech::fastest_accelerator(&core, &clip))).await?
+        {
+            self.handle(SetSetting { key: "accelerator".into(), value: value.into() }).await?;
+        }
         let (text_models, (situation, _)) = (
             self.text_models_to_measure().await?,
             self.situation(MeetingPlan::default(), None).await?,

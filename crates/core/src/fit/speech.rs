@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use sotto_audio::{AudioFile, Capture, CaptureEvent};
 use sotto_protocol::*;
-use sotto_speech::{CaptionStream, LiveVoices, Pace, Recognizer, Utterance, VoiceListener};
+use sotto_speech::{
+    CaptionStream, LiveVoices, Pace, Recognizer, Runtime, Utterance, VoiceListener,
+};
 use tokio_util::sync::CancellationToken;
 
 use super::machine::own_use;
@@ -54,6 +56,29 @@ fn record(microphone: &str) -> Result<Vec<f32>> {
         if let CaptureEvent::Audio(block) = event { Some(block.samples.mic) } else { None }
     });
     Ok(blocks.flatten().take(BUILT_IN.len()).collect())
+}
+
+/// The name of the accelerator that reads the clip as the processor does, and clearly faster;
+/// empty if the processor wins. None if the runtime offers no choice.
+pub(super) fn fastest_accelerator(core: &Core, clip: &Utterance) -> Option<&'static str> {
+    let runtime =
+        core.models.runtime().ok().filter(|runtime| !runtime.accelerators().is_empty())?;
+    let trial = |runtime: &Runtime| {
+        let engines = core.models.fresh_engines(runtime).ok()?;
+        let read = || Recognizer::new(None).transcribe(&engines, clip).ok();
+        read()?;
+        let began = Instant::now();
+        Some((read()?.text.split(' ').count(), began.elapsed()))
+    };
+    let (words, to_beat) = trial(&runtime)?;
+    let trials = runtime
+        .accelerators()
+        .into_iter()
+        .filter_map(|accelerator| Some((trial(&runtime.on(accelerator))?, accelerator.name())));
+    let best = trials
+        .filter(|((count, time), _)| count.abs_diff(words) <= 2 && *time < to_beat.mul_f64(0.8))
+        .min_by_key(|((_, time), _)| *time);
+    Some(best.map_or("", |(_, name)| name))
 }
 
 pub(super) fn time(

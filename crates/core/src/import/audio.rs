@@ -44,7 +44,7 @@ impl Core {
                 Err(cancelled) => core.erase_meeting(id).await.and(Err(cancelled)),
             };
             if let Some(error) = outcome.err().filter(|error| error.code != ErrorCode::Cancelled) {
-                core.events.emit(Event::JobFailed { error });
+                core.report(error);
             }
             drop(claim);
         });

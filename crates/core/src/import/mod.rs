@@ -1,11 +1,10 @@
 //! Bringing recordings and transcripts into the library. A file is known by its content.
 
 mod audio;
-mod cues;
-mod dialogue;
 mod own_json;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::io::Read;
 use std::path::Path;
@@ -13,23 +12,13 @@ use std::path::Path;
 use sotto_audio::AudioFile;
 use sotto_protocol::*;
 use sotto_store::{Line, Transcript};
+use text::{Said, parse};
 
 use crate::files::{is_document, name_of, read_text};
 use crate::{Core, blocking};
 
 const LONGEST_SECONDS: f64 = 24.0 * 3600.0;
-const MOST_LINES: usize = 200_000;
-const MOST_SPEAKERS: usize = 500;
 const WORDS_A_SECOND: f64 = 2.5;
-
-/// One turn as a file gives it.
-#[derive(Debug, Default, PartialEq)]
-struct Said {
-    start: Option<f64>,
-    end: Option<f64>,
-    speaker: String,
-    text: String,
-}
 
 enum Contents {
     Audio,
@@ -55,27 +44,6 @@ fn read(path: &Path) -> Result<Contents> {
         .any(|turn| turn.start.is_none())
         .then(|| format!("{name} gives no time for some lines, so those are estimated."));
     Ok(Contents::Meeting(Box::new(into_meeting(turns)), guessed))
-}
-
-fn parse(text: &str) -> Result<Vec<Said>, String> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
-    let lines: Vec<_> = text.lines().map(str::trim).collect();
-    let has_cues = lines.iter().any(|line| cues::timing(line).is_some())
-        || text.trim_start().starts_with("WEBVTT");
-    let mut turns = if has_cues { cues::read(&lines)? } else { dialogue::read(&lines)? };
-    turns
-        .iter_mut()
-        .for_each(|turn| turn.text = turn.text.split_whitespace().collect::<Vec<_>>().join(" "));
-    turns.retain(|turn| !turn.text.is_empty());
-    let speakers: std::collections::HashSet<_> =
-        turns.iter().map(|turn| turn.speaker.to_lowercase()).collect();
-    match turns.len() {
-        0 => Err("has nothing spoken in it".into()),
-        count if count > MOST_LINES || speakers.len() > MOST_SPEAKERS => {
-            Err(format!("is over the limit of {MOST_LINES} lines and {MOST_SPEAKERS} speakers"))
-        }
-        _ => Ok(turns),
-    }
 }
 
 fn into_meeting(turns: Vec<Said>) -> MeetingDetail {

@@ -14,14 +14,14 @@ pub(super) fn read(name: &str, text: &str) -> Result<Box<MeetingDetail>> {
         .context(ErrorCode::Unreadable, format!("{name} is not a meeting that Sotto exported"))?;
     let speakers: std::collections::HashSet<_> =
         detail.background.speakers.iter().map(|speaker| speaker.id).collect();
-    if detail.entries.len() > super::MOST_LINES
+    if detail.entries.len() > super::text::MOST_LINES
         || detail.entries.iter().any(|entry| !speakers.contains(&entry.speaker_id))
     {
         return Err(Error::new(
             ErrorCode::Unreadable,
             format!(
                 "{name} has a line by a speaker that it does not list, or is over the limit of {} lines.",
-                super::MOST_LINES
+                super::text::MOST_LINES
             ),
         ));
     }

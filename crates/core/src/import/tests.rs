@@ -44,7 +44,7 @@ fn every_layout_gives_the_same_speakers_words_and_times() {
 #[test]
 fn teams_counts_milliseconds_and_a_name_is_the_same_in_any_case() {
     assert_eq!(
-        [dialogue::seconds("0:0:2.90"), dialogue::seconds("00:00:02.90")],
+        [text::dialogue::seconds("0:0:2.90"), text::dialogue::seconds("00:00:02.90")],
         [Some(2.09), Some(2.9)]
     );
     let meeting =

@@ -4,10 +4,12 @@ use std::fs::File;
 use std::path::Path;
 
 use sotto_protocol::*;
+use sotto_store::Store;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::export::write_whole;
+use crate::paths::{Claim, create_private};
 use crate::{Core, Paths, blocking};
 
 const DATABASE: &str = "sotto.db";
@@ -63,11 +65,22 @@ fn unpack(source: &Path, folder: &Path) -> zip::result::ZipResult<()> {
     Ok(())
 }
 
+impl Core {
+    async fn workspace(&self) -> Result<(Claim, tempfile::TempDir)> {
+        let alone = self.paths.lock_backups().await?;
+        create_private(&self.paths.scratch())?;
+        Ok((
+            alone,
+            tempfile::tempdir_in(self.paths.scratch())
+                .context(ErrorCode::Storage, "The backup folder could not be written")?,
+        ))
+    }
+}
+
 impl Handle<BackUpLibrary> for Core {
     async fn handle(&self, BackUpLibrary { path }: BackUpLibrary) -> Result<()> {
         const ATTEMPT: &str = "The backup could not be written";
-        let scratch =
-            tempfile::tempdir_in(&self.paths.home).context(ErrorCode::Storage, ATTEMPT)?;
+        let (_alone, scratch) = self.workspace().await?;
         let (database, paths) = (scratch.path().join(DATABASE), self.paths.clone());
         self.store.copy_to(&database).await?;
         let ids: Vec<_> = self.store.meetings().await?.iter().map(|meeting| meeting.id).collect();
@@ -95,8 +108,7 @@ impl Handle<RestoreLibrary> for Core {
         }
         let _no_new_call = self.call.lock().await;
         meetings.iter().try_for_each(|meeting| self.paths.claim_now(meeting.id).map(drop))?;
-        let scratch =
-            tempfile::tempdir_in(&self.paths.home).context(ErrorCode::Storage, ATTEMPT)?;
+        let (_alone, scratch) = self.workspace().await?;
         let folder = scratch.path().to_owned();
         blocking(move || {
             unpack(&path, &folder).context(
@@ -111,12 +123,16 @@ impl Handle<RestoreLibrary> for Core {
             self.unload_review(review.id).await;
             self.paths.claim_room(review.id)?;
         }
-        let privacy_first = self.store.settings().await?.privacy_first;
-        self.store.replace_with(&scratch.path().join(DATABASE)).await?;
+        let (now, restored) =
+            (self.store.settings().await?, Store::open(&scratch.path().join(DATABASE)).await?);
+        let then = restored.settings().await?;
         // An old backup must not quietly open what the user has closed since.
-        if privacy_first {
-            self.store.set_setting("privacy_first", &true.into()).await?;
-        }
+        restored
+            .set_setting("privacy_first", &(now.privacy_first || then.privacy_first).into())
+            .await?;
+        restored.set_setting("mcp_allowed", &(now.mcp_allowed && then.mcp_allowed).into()).await?;
+        restored.close().await;
+        self.store.replace_with(&scratch.path().join(DATABASE)).await?;
         let _ = std::fs::rename(self.paths.recordings(), scratch.path().join("replaced"));
         std::fs::rename(scratch.path().join("recordings"), self.paths.recordings())
             .context(ErrorCode::Storage, ATTEMPT)?;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use sotto_audio::Recording;
 use sotto_protocol::*;
 use sotto_store::Store;
 
@@ -27,7 +28,7 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
         let readable =
             async { store.settings().await.map(drop).and(store.newest_meeting().await.map(drop)) }
                 .await;
-        if readable.is_err() || paths.damage_mark().exists() {
+        if readable.is_err() || (paths.damage_mark().exists() && paths.is_unused()) {
             store.clone().close().await;
             readable?;
             return Err(Error::new(ErrorCode::Damaged, ""));
@@ -35,6 +36,10 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
         Ok(store)
     };
     match open().await {
+        // Another program would go on writing to the file that is set aside.
+        Err(error) if error.code == ErrorCode::Damaged && !paths.is_unused() => {
+            return Err(error.remedy("Quit every copy of Sotto, and start it again."));
+        }
         Err(error) if error.code == ErrorCode::Damaged => {}
         opened => return opened.map(|store| (store, None)),
     }
@@ -61,6 +66,9 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
             break;
         }
     }
+    // The user may have closed these since the backup, and the recordings are about to be transcribed.
+    store.set_setting("privacy_first", &true.into()).await?;
+    store.set_setting("mcp_allowed", &false.into()).await?;
     adopt_recordings(paths, &store).await?;
     let notice = Error::new(
         ErrorCode::Damaged,
@@ -69,22 +77,28 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
     Ok((
         store,
         Some(notice.remedy(format!(
-            "Later calls are transcribed again from their recordings. The damaged file is in {}.",
+            "Privacy First is on, and later calls are transcribed again from their recordings. The damaged file is in {}.",
             aside.display()
         ))),
     ))
 }
 
-/// Makes an interrupted meeting of each recording that the database knows nothing of.
+/// Makes an interrupted meeting of each recording that the database knows nothing or too little of.
 async fn adopt_recordings(paths: &Paths, store: &Store) -> Result<()> {
     let settings = store.settings().await?;
     let folders = std::fs::read_dir(paths.recordings()).into_iter().flatten().flatten();
     for id in folders.filter_map(|folder| folder.file_name().to_str()?.parse::<Id>().ok()) {
         let tracks: Vec<_> =
             Track::BOTH.into_iter().filter(|track| paths.recording(id, *track).exists()).collect();
-        if tracks.is_empty()
-            || store.meeting(id).await.is_ok_and(|known| known.status != MeetingStatus::Planned)
-        {
+        let seconds = tracks
+            .iter()
+            .map(|track| seconds_of(Recording::length(&paths.recording(id, *track)).unwrap_or(0)))
+            .fold(0.0, f64::max);
+        let is_whole = |known: Meeting| {
+            known.status == MeetingStatus::Recording
+                || (known.status == MeetingStatus::Completed && seconds < known.seconds + 1.0)
+        };
+        if tracks.is_empty() || store.meeting(id).await.is_ok_and(is_whole) {
             continue;
         }
         let written = std::fs::metadata(paths.recording(id, tracks[0]))

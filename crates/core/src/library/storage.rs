@@ -49,12 +49,13 @@ impl Core {
     /// Only the holder of the meeting's claim may call this.
     pub(crate) async fn erase_meeting(&self, id: Id) -> Result<()> {
         self.handle(StopPlayback {}).await?;
-        // The row goes last: a row without the rest can be deleted again, but not the other way.
-        self.erase_from_backups(|backup| async move { backup.delete_meeting(id).await }).await?;
+        // The audio goes first, since the rest needs room on the disk. The row goes last: a row
+        // without the rest can be deleted again, but not the other way.
         match std::fs::remove_dir_all(self.paths.meeting(id)) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
             removed => removed.context(ErrorCode::Storage, "The recording could not be deleted")?,
         }
+        self.erase_from_backups(|backup| async move { backup.delete_meeting(id).await }).await?;
         self.store.delete_meeting(id).await?;
         self.undo.lock().take();
         self.events.emit(Event::MeetingDeleted { meeting_id: id });

@@ -77,11 +77,7 @@ impl Handle<ActInRoom> for Core {
                     .read(|room| room.listens && room.view().state == RoomState::Paused)
                     .await =>
             {
-                record()
-                    .await
-                    .err()
-                    .into_iter()
-                    .for_each(|error| self.events.emit(Event::JobFailed { error }));
+                record().await.err().into_iter().for_each(|error| self.report(error));
             }
             _ => {}
         }

@@ -128,9 +128,14 @@ impl Review {
         loop {
             tokio::time::sleep(PROBE_EVERY).await;
             let known = self.models.availability.lock().clone();
-            for (id, _) in
-                known.into_iter().filter(|(_, state)| matches!(state, Availability::Unavailable(_)))
-            {
+            let Settings { review_model, review_summary_model, .. } = self.core.snapshot().settings;
+            let is_wanted = |id: &String| {
+                [&review_model, &review_summary_model].contains(&id)
+                    && self.models.errand.check(id, "").is_ok()
+            };
+            for (id, _) in known.into_iter().filter(|(id, state)| {
+                matches!(state, Availability::Unavailable(_)) && is_wanted(id)
+            }) {
                 let state = self
                     .core
                     .providers

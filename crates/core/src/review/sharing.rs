@@ -79,19 +79,23 @@ impl Review {
                 "{address} is not an address on your own network."
             )));
         }
-        let listener = tokio::net::TcpListener::bind((address, 0))
-            .await
-            .context(ErrorCode::ApiError, ATTEMPT)?;
+        let bind = |port| tokio::net::TcpListener::bind((address, port));
+        let earlier = self.read(|room| room.port).await;
+        // The last link's server needs a moment to let go of its port.
+        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        let listener = match bind(earlier).await {
+            Err(_) => bind(0).await,
+            bound => bound,
+        }
+        .context(ErrorCode::ApiError, ATTEMPT)?;
+        let place = listener.local_addr().context(ErrorCode::ApiError, ATTEMPT)?;
+        self.update(|room| room.port = place.port()).await;
         let door = Arc::new(Door {
             review: self.clone(),
             token: secret()?,
             closed: self.unloaded.child_token(),
         });
-        let link = format!(
-            "http://{}/{}/",
-            listener.local_addr().context(ErrorCode::ApiError, ATTEMPT)?,
-            door.token
-        );
+        let link = format!("http://{place}/{}/", door.token);
         let code = qrcode::QrCode::new(&link).context(ErrorCode::Internal, ATTEMPT)?;
         let qr = code
             .to_colors()

@@ -28,24 +28,22 @@ impl Handle<TranscribeAgain> for Core {
             for recorded in &tracks {
                 let mut transcriber =
                     Transcriber::new(core.errand(meeting_id), &model_id, &language);
-                let mut listener =
-                    VoiceListener::new(&core.models.runtime()?, pace_for(&tracks), 0)?;
-                let mut write_down = |utterance| {
-                    transcriber.line(recorded.track, &utterance).map(|line| {
-                        lines.extend(line.map(|mut line| {
-                            line.entry.speaker_id = recorded.speaker_id;
-                            line
-                        }))
-                    })
+                let listener = VoiceListener::new(&core.models.runtime()?, pace_for(&tracks), 0)?;
+                let blocks =
+                    TrackReader::open(&core.paths, meeting_id, recorded.track, 0..usize::MAX)?.map(
+                        |samples| {
+                            heard += samples.len();
+                            gauge(heard as f64 / all.max(1) as f64).map(|()| samples)
+                        },
+                    );
+                let keep = |_, line: Option<Line>| {
+                    lines.extend(line.map(|line| Line {
+                        entry: Entry { speaker_id: recorded.speaker_id, ..line.entry },
+                        ..line
+                    }));
+                    Ok(())
                 };
-                for samples in
-                    TrackReader::open(&core.paths, meeting_id, recorded.track, 0..usize::MAX)?
-                {
-                    listener.push(&samples)?.into_iter().try_for_each(&mut write_down)?;
-                    heard += samples.len();
-                    gauge(heard as f64 / all.max(1) as f64)?;
-                }
-                listener.finish().into_iter().try_for_each(write_down)?;
+                transcriber.hear_out(recorded.track, listener, blocks, keep)?;
             }
             Ok(lines)
         });
@@ -66,7 +64,8 @@ impl Handle<TranscribeAgain> for Core {
 }
 
 /// New words go to whoever had the old line at that time. Lines that the user edited stay, and
-/// the new words for their time are dropped.
+/// the new words for their time are dropped. So do lines at whose time nothing was heard now,
+/// since their audio may be gone.
 fn replace_lines(transcript: &mut Transcript, heard: Vec<Line>) {
     let old = std::mem::take(&mut transcript.lines);
     let turns = PerTrack::from_fn(|track| {
@@ -94,5 +93,30 @@ fn replace_lines(transcript: &mut Transcript, heard: Vec<Line>) {
         );
         transcript.lines.extend(placed.chain(unplaced));
     }
-    transcript.lines.extend(old.into_iter().filter(|line| line.edited));
+    let was_heard = |Line { entry: old, .. }: &Line| {
+        heard.iter().any(|Line { entry: new, .. }| {
+            new.track == old.track && new.start <= old.end && old.start <= new.end
+        })
+    };
+    transcript.lines.extend(old.into_iter().filter(|line| line.edited || !was_heard(line)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_whose_audio_is_gone_stay() {
+        let line =
+            |start: f64, text: &str| Line::new(Track::System, 1, start..start + 2.0, text.into());
+        let mut transcript = Transcript {
+            speakers: Vec::new(),
+            lines: vec![line(0.0, "Imported."), line(10.0, "Misheard.")],
+        };
+        replace_lines(&mut transcript, vec![line(10.1, "Heard anew.")]);
+        assert_eq!(
+            transcript.lines.iter().map(|line| &*line.entry.text).collect::<Vec<_>>(),
+            ["Heard anew.", "Imported."]
+        );
+    }
 }

@@ -8,7 +8,7 @@ use sotto_protocol::*;
 use sotto_speech::VoiceListener;
 use sotto_store::Gap;
 
-use super::{Heard, Scribe, TrackReader, Transcriber};
+use super::{Scribe, TrackReader, Transcriber};
 use crate::host::Errand;
 use crate::{Core, blocking};
 
@@ -47,18 +47,17 @@ fn fill(
     advance: &mut impl FnMut(usize) -> Result<()>,
 ) -> Result<()> {
     let core = &scribe.core;
-    let mut listener =
+    let listener =
         VoiceListener::new(&core.models.runtime()?, super::pace_for(&scribe.tracks), span.start)?;
     let mut saved_until = span.start;
-    let mut save = |until: usize, utterance| {
+    let mut save = |until: usize, line| {
         let span = std::mem::replace(&mut saved_until, until)..until;
-        scribe.write_down(transcriber, &Heard { track: *track, span, utterance }, None)
+        core.runtime.block_on(async {
+            scribe.save(*track, span, Vec::from_iter(scribe.without_echoes(line).await?)).await
+        })
     };
-    for samples in TrackReader::open(&core.paths, scribe.meeting_id, *track, span.clone())? {
-        advance(samples.len())?;
-        for utterance in listener.push(&samples)? {
-            save(utterance.end(), Some(utterance))?;
-        }
-    }
-    save(span.end, listener.finish())
+    let blocks = TrackReader::open(&core.paths, scribe.meeting_id, *track, span.clone())?
+        .map(|samples| advance(samples.len()).map(|()| samples));
+    transcriber.hear_out(*track, listener, blocks, &mut save)?;
+    save(span.end, None)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use sotto_audio::AudioFile;
 use sotto_protocol::*;
-use sotto_speech::{Census, Pace, Turn, Utterance, VoiceListener};
+use sotto_speech::{Census, Pace, Turn, VoiceListener};
 use sotto_store::Line;
 
 use super::Transcriber;
@@ -68,21 +68,28 @@ impl FileTranscriber {
         mut progress: impl FnMut(f64, Option<f64>),
     ) -> Result<FileTranscript> {
         let mut file = AudioFile::open(path)?;
-        let mut listener = VoiceListener::new(&self.core.models.runtime()?, Pace::File, 0)?;
+        let listener = VoiceListener::new(&self.core.models.runtime()?, Pace::File, 0)?;
         let models = self.speakers.map(|_| self.core.models.speaker_models()).transpose()?;
         let mut census = models.map(|(_, models)| Census::new(models));
-        let (mut transcriber, mut lines) = (self.transcriber(), Vec::new());
-        let mut write_down = |utterance: Utterance| {
-            transcriber.line(Track::Mic, &utterance).map(|line| lines.extend(line))
-        };
-        let (mut samples, mut position) = (Vec::new(), 0);
-        while file.read(4 * SAMPLE_RATE, &mut samples)? {
-            listener.push(&samples)?.into_iter().try_for_each(&mut write_down)?;
+        let (mut lines, mut position) = (Vec::new(), 0);
+        let mut read = || {
+            let mut samples = Vec::new();
+            let more = file.read(4 * SAMPLE_RATE, &mut samples)?;
             census.iter_mut().try_for_each(|census| census.push(&samples))?;
-            position += std::mem::take(&mut samples).len();
+            position += samples.len();
             progress(seconds_of(position), file.seconds());
-        }
-        listener.finish().into_iter().try_for_each(write_down)?;
+            Ok(more.then_some(samples))
+        };
+        let keep = |_, line| {
+            lines.extend(line);
+            Ok(())
+        };
+        self.transcriber().hear_out(
+            Track::Mic,
+            listener,
+            std::iter::from_fn(|| read().transpose()),
+            keep,
+        )?;
         let heard = census.map(|census| census.finish(self.speakers.flatten())).transpose()?;
         let (entries, turns) = label(lines, heard.unwrap_or_default().turns);
         Ok(FileTranscript {

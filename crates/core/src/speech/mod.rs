@@ -6,6 +6,7 @@ mod file;
 mod install;
 mod leak;
 mod models;
+mod recorded;
 mod scribe;
 mod stamp;
 mod track;

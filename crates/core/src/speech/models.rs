@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use sotto_protocol::*;
 use sotto_providers::registry::{LOCAL, LocalSpec};
 use sotto_speech::{
-    Architecture, Embedder, Engines, Parakeet, PrintModel, Runtime, SpeakerModels, TurnModel,
-    Whisper,
+    Accelerator, Architecture, Embedder, Engines, Parakeet, PrintModel, Runtime, SpeakerModels,
+    TurnModel, Whisper,
 };
 
 use super::stamp::{Scrutiny, Stamp};
@@ -30,6 +30,8 @@ pub(crate) struct LocalModels {
     turns: Loaded<TurnModel>,
     prints: Loaded<PrintModel>,
     embedders: Loaded<Embedder>,
+    /// The one chosen, and why it is not being used if it is not.
+    accelerator: Mutex<(Option<Accelerator>, Option<Error>)>,
     /// Installations under way, and failures.
     states: Mutex<HashMap<String, InstallState>>,
     pub(super) installing: tokio::sync::Mutex<()>,
@@ -60,7 +62,18 @@ impl LocalModels {
     pub fn new(paths: Paths, threads: usize) -> Self {
         let (parakeets, whispers, turns, prints, embedders, states, installing) =
             Default::default();
-        Self { paths, threads, parakeets, whispers, turns, prints, embedders, states, installing }
+        Self {
+            paths,
+            threads,
+            parakeets,
+            whispers,
+            turns,
+            prints,
+            embedders,
+            accelerator: Mutex::default(),
+            states,
+            installing,
+        }
     }
 
     pub fn folder(&self, id: &str) -> PathBuf {
@@ -131,13 +144,51 @@ impl LocalModels {
     }
 
     pub fn parakeet(&self) -> Result<Arc<Parakeet>> {
-        self.load(&self.parakeets, PARAKEET, Parakeet::load)
+        self.load(&self.parakeets, PARAKEET, |runtime, folder| {
+            self.accelerated(runtime, |runtime| Parakeet::load(runtime, folder))
+        })
+    }
+
+    pub fn set_accelerator(&self, chosen: Option<Accelerator>) {
+        if self.accelerator.lock().0 != chosen {
+            *self.accelerator.lock() = (chosen, None);
+            self.parakeets.lock().clear();
+            self.whispers.lock().clear();
+        }
+    }
+
+    /// What the recognisers that have been loaded run on, in words.
+    pub fn backend(&self) -> String {
+        match &*self.accelerator.lock() {
+            (None, _) => "the processor".into(),
+            (Some(accelerator), None) => accelerator.name().into(),
+            (_, Some(why)) => format!("the processor. {why}"),
+        }
+    }
+
+    fn accelerated<T>(&self, runtime: &Runtime, open: impl Fn(&Runtime) -> Result<T>) -> Result<T> {
+        let Some(chosen) = self.accelerator.lock().0 else { return open(runtime) };
+        let opened = if runtime.accelerators().contains(&chosen) {
+            open(&runtime.on(chosen)).map_err(|error| error.message)
+        } else {
+            Err("this ONNX Runtime does not offer it".into())
+        };
+        opened.context(ErrorCode::Model, format!("{} cannot be used", chosen.name())).or_else(
+            |why| {
+                self.accelerator.lock().1 = Some(why);
+                open(runtime)
+            },
+        )
     }
 
     /// The models behind a transcription setting. Parakeet comes with a Whisper if there is one,
     /// for the languages that it lacks.
     pub fn engines(&self, model_id: &str) -> Result<Engines> {
-        let whisper = |id: &str| self.load(&self.whispers, id, Whisper::load);
+        let whisper = |id: &str| {
+            self.load(&self.whispers, id, |runtime, folder| {
+                self.accelerated(runtime, |runtime| Whisper::load(runtime, folder))
+            })
+        };
         let any_whisper = || {
             let mut attempts = of_kind(Architecture::Whisper).map(|spec| whisper(&spec.id));
             let first = attempts.next().expect("the registry has a Whisper");
@@ -160,6 +211,26 @@ impl LocalModels {
             },
             other => Ok(Engines { parakeet: None, whisper: Some(whisper(other)?) }),
         }
+    }
+
+    /// The main recogniser, loaded anew on this runtime for a trial.
+    pub fn fresh_engines(&self, runtime: &Runtime) -> Result<Engines> {
+        Ok(match self.is_installed(PARAKEET) {
+            true => Engines {
+                parakeet: Some(Parakeet::load(runtime, &self.folder(PARAKEET))?.into()),
+                whisper: None,
+            },
+            false => Engines {
+                parakeet: None,
+                whisper: Some(
+                    Whisper::load(
+                        runtime,
+                        &self.folder(&self.preferred(Architecture::Whisper).id),
+                    )?
+                    .into(),
+                ),
+            },
+        })
     }
 
     /// The first installed model of a kind, or else the standard one.

@@ -63,12 +63,12 @@ impl Scribe {
                 (Some(line), Some(labeller)) => labeller.label(line, &turns).await?,
                 (line, _) => Vec::from_iter(line),
             };
-            self.save(heard, lines).await
+            self.save(heard.track, heard.span.clone(), lines).await
         })
     }
 
     /// Either of an echo and its source may be transcribed first.
-    async fn without_echoes(&self, line: Option<Line>) -> Result<Option<Line>> {
+    pub(super) async fn without_echoes(&self, line: Option<Line>) -> Result<Option<Line>> {
         let Some(mut line) = line else { return Ok(None) };
         let entry = &mut line.entry;
         entry.speaker_id = self
@@ -90,11 +90,14 @@ impl Scribe {
         Ok((!meanwhile.iter().any(|saved| is_echo_of(entry, saved))).then_some(line))
     }
 
-    async fn save(&self, heard: &Heard, lines: Vec<Line>) -> Result<()> {
+    pub(super) async fn save(
+        &self,
+        track: Track,
+        span: Range<usize>,
+        lines: Vec<Line>,
+    ) -> Result<()> {
         let Self { core, meeting_id, crew, .. } = self;
-        for entry in
-            core.store.save_heard(*meeting_id, heard.track, heard.span.clone(), lines).await?
-        {
+        for entry in core.store.save_heard(*meeting_id, track, span, lines).await? {
             core.events.emit(Event::EntryAdded {
                 meeting_id: *meeting_id,
                 highlights: highlights(&entry),

@@ -8,8 +8,9 @@ use crate::chosen_language;
 use crate::host::Errand;
 
 /// Transcribes one track with the chosen model, wherever that runs.
+#[derive(Clone)]
 pub(crate) struct Transcriber {
-    errand: Errand,
+    pub(super) errand: Errand,
     model_id: String,
     /// The language as set, which is all that a remote model is told.
     language: String,

@@ -135,9 +135,10 @@ fn annotate(
         };
         annotations.push(document.add_object(annotation).into());
     }
-    document.get_dictionary_mut(page)?.extend(
-        &dictionary! {"Resources" => resources, "Contents" => contents, "Annots" => annotations},
-    );
+    let page = document.get_dictionary_mut(page)?;
+    page.set("Resources", resources);
+    page.set("Contents", contents);
+    page.set("Annots", annotations);
     Ok(())
 }
 
@@ -173,7 +174,8 @@ mod tests {
         assert!(
             first.contains("Liability is capped")
                 && first.contains("more in the recap")
-                && recap.contains("Zoë")
+                && recap.contains("Zoë"),
+            "{first}\n{recap}"
         );
         assert!(
             view.notes.iter().all(|note| raw.contains(&note.text) && recap.contains(&note.text))

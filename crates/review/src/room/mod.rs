@@ -50,6 +50,8 @@ pub struct Room {
     pub template: Template,
     /// A call is recorded beside it.
     pub listens: bool,
+    /// Where it was last shared. A browser keeps a guest's key for one port only.
+    pub port: u16,
     box_ms: u64,
     /// How long it has been live. Every delay in the room counts in this.
     elapsed_ms: u64,

@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use parking_lot::Mutex;
-
 use sotto_protocol::Result;
 
 use super::{MELS_PER_FRAME, Term};
@@ -18,8 +16,8 @@ pub(super) const BLANK: usize = 8192;
 const MOST_TOKENS_PER_FRAME: usize = 10;
 
 pub(super) struct Decoder {
-    predictor: Mutex<Network>,
-    joint: Mutex<Network>,
+    predictor: Network,
+    joint: Network,
     /// Each token's text. One that starts a word starts with a space.
     pub pieces: Vec<String>,
     pub by_lower_case: HashMap<String, Vec<usize>>,
@@ -62,8 +60,8 @@ impl Decoder {
             by_lower_case.entry(piece.to_lowercase()).or_default().push(id)
         });
         Ok(Self {
-            predictor: runtime.open(&folder.join("predictor.onnx"))?.into(),
-            joint: runtime.open(&folder.join("joint.onnx"))?.into(),
+            predictor: runtime.open(&folder.join("predictor.onnx"))?,
+            joint: runtime.open(&folder.join("joint.onnx"))?,
             pieces,
             by_lower_case,
         })
@@ -115,7 +113,7 @@ impl Decoder {
 
     pub fn score(&self, hypothesis: &Hypothesis, frame: &[f32]) -> Result<Scores> {
         let sum: Vec<f32> = frame.iter().zip(&hypothesis.prediction).map(|(a, b)| a + b).collect();
-        let outputs = self.joint.lock().run(&[tensor(&[1, JOINT_WIDTH], &sum)?])?;
+        let outputs = self.joint.run(&[tensor(&[1, JOINT_WIDTH], &sum)?])?;
         let (tokens, durations) = floats(&outputs[0])?.split_at(BLANK + 1);
         Ok(Scores { tokens: tokens.to_vec(), duration: best(durations) })
     }
@@ -163,7 +161,7 @@ impl Decoder {
     fn predict(&self, hypothesis: &mut Hypothesis, token: usize) -> Result<()> {
         let token = [token as i64];
         let inputs = [tensor(&[1], &token)?, tensor(&[1, 4 * JOINT_WIDTH], &hypothesis.state)?];
-        let outputs = self.predictor.lock().run(&inputs)?;
+        let outputs = self.predictor.run(&inputs)?;
         drop(inputs);
         hypothesis.prediction = floats(&outputs[0])?.to_vec();
         hypothesis.state = floats(&outputs[1])?.to_vec();

@@ -12,7 +12,7 @@ pub(crate) use convert::convert;
 use decoder::Decoder;
 pub(crate) use glossary::Term;
 use ort::value::DynValue;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::RwLock;
 use sotto_protocol::Result;
 pub use stream::CaptionStream;
 
@@ -40,8 +40,10 @@ const LANGUAGES: [&str; 25] = [
 
 pub struct Parakeet {
     filters: MelFilters,
-    subsampler: Mutex<Network>,
-    stages: Mutex<Vec<Network>>,
+    subsampler: Network,
+    stages: Vec<Network>,
+    /// A caption holds this alone for its whole pass. Others share it, a stage at a time.
+    right_of_way: RwLock<()>,
     decoder: Decoder,
 }
 
@@ -72,8 +74,9 @@ impl Parakeet {
             (0..STAGES).map(|stage| runtime.open(&folder.join(format!("encoder{stage}.onnx"))));
         Ok(Self {
             filters: MelFilters::parakeet(),
-            subsampler: runtime.open(&folder.join("subsampler.onnx"))?.into(),
-            stages: stages.collect::<Result<Vec<_>>>()?.into(),
+            subsampler: runtime.open(&folder.join("subsampler.onnx"))?,
+            stages: stages.collect::<Result<_>>()?,
+            right_of_way: RwLock::default(),
             decoder: Decoder::load(runtime, folder)?,
         })
     }
@@ -112,13 +115,23 @@ impl Parakeet {
         let mean = mel.mean_axis(ndarray::Axis(0)).filter(|_| mel.nrows() > 1);
         let mean = mean.ok_or_else(|| failed("the audio is too short"))?;
         let deviation = mel.std_axis(ndarray::Axis(0), 1.0) + 1e-5;
-        // The convolutions look one frame back.
-        let overlap = first_frame.min(1);
-        let wanted = mel.slice(ndarray::s![(first_frame - overlap) * MELS_PER_FRAME.., ..]);
-        let normalised: Vec<f32> = ((&wanted - &mean) / &deviation).into_iter().collect();
-        let input = tensor(&[1, 1, wanted.nrows(), bands], &normalised)?;
-        let outputs = self.subsampler.lock().run(&[input])?;
-        Ok(floats(&outputs[0])?[overlap * WIDTH..].to_vec())
+        // In pieces, because the first convolution's output for a whole utterance is far larger
+        // than any cache. The convolutions look one frame back.
+        const PIECE: usize = 24;
+        let mut frames = Vec::new();
+        for first in (first_frame..mel.nrows().div_ceil(MELS_PER_FRAME)).step_by(PIECE) {
+            let overlap = first.min(1);
+            let wanted = mel.slice(ndarray::s![
+                (first - overlap) * MELS_PER_FRAME
+                    ..mel.nrows().min((first + PIECE) * MELS_PER_FRAME),
+                ..
+            ]);
+            let normalised: Vec<f32> = ((&wanted - &mean) / &deviation).into_iter().collect();
+            let outputs =
+                self.subsampler.run(&[tensor(&[1, 1, wanted.nrows(), bands], &normalised)?])?;
+            frames.extend_from_slice(&floats(&outputs[0])?[overlap * WIDTH..]);
+        }
+        Ok(frames)
     }
 
     /// Encodes `frames` as following those in `cache`.
@@ -134,7 +147,7 @@ impl Parakeet {
         let pair_index = pairs.collect::<Vec<_>>().repeat(HEADS);
 
         let (mut latest, mut additions) = (None, Vec::new());
-        let mut stages = self.stages.lock();
+        let _alone = (purpose == Purpose::Caption).then(|| self.right_of_way.write());
         for (stage, caches) in cache.0.chunks(3 * LAYERS_PER_STAGE).enumerate() {
             let mut inputs = vec![
                 latest.take().map_or_else(
@@ -148,14 +161,11 @@ impl Parakeet {
             for cached in caches {
                 inputs.push(tensor(&[1, cached.len() / WIDTH, WIDTH], cached)?);
             }
-            let mut outputs = stages[stage].run(&inputs)?.into_iter();
+            let _shared = (purpose == Purpose::Entry).then(|| self.right_of_way.read());
+            let mut outputs = self.stages[stage].run(&inputs)?.into_iter();
             latest = outputs.next();
-            match purpose {
-                Purpose::Caption => additions.extend(outputs),
-                Purpose::Entry => MutexGuard::bump(&mut stages),
-            }
+            additions.extend(outputs.filter(|_| purpose == Purpose::Caption));
         }
-        MutexGuard::unlock_fair(stages);
         Ok(Encoded { frames: latest.ok_or_else(|| failed("the encoder gave nothing"))?, additions })
     }
 }

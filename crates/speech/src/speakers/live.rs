@@ -38,6 +38,7 @@ impl LiveVoices {
 
     fn learn(&mut self, heard: Group, same_voice: f32) {
         let affinities: Vec<_> = self.0.iter().map(|known| known.affinity(&heard)).collect();
+
         let closest = crate::best(&affinities);
         match affinities.get(closest) {
             Some(affinity) if *affinity >= same_voice => self.0[closest].absorb(heard),

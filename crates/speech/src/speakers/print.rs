@@ -1,7 +1,6 @@
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView1, Axis};
-use parking_lot::Mutex;
 use serde::Deserialize;
 use sotto_protocol::{Result, SAMPLE_RATE};
 
@@ -40,7 +39,7 @@ struct Tuning {
 }
 
 pub struct PrintModel {
-    network: Mutex<Network>,
+    network: Network,
     filters: MelFilters,
     tuning: Tuning,
 }
@@ -48,7 +47,7 @@ pub struct PrintModel {
 impl PrintModel {
     pub fn load(runtime: &Runtime, folder: &Path, tuning: &serde_json::Value) -> Result<Self> {
         let tuning = Tuning::deserialize(tuning).map_err(failed)?;
-        let network = runtime.open(&folder.join(crate::READY_MADE))?.into();
+        let network = runtime.open(&folder.join(crate::READY_MADE))?;
         Ok(Self { network, filters: MelFilters::kaldi(tuning.hamming_window), tuning })
     }
 
@@ -89,7 +88,7 @@ impl PrintModel {
         let mut levels = power.mapv(|power| power.max(f32::EPSILON / 32768_f32.powi(2)).ln());
         levels -= &(levels.sum_axis(Axis(0)) / shape.0 as f32);
         let input = tensor(&[1, shape.0, shape.1], levels.as_slice().expect("standard layout"))?;
-        let outputs = self.network.lock().run(&[input])?;
+        let outputs = self.network.run(&[input])?;
         Ok(Some(Voiceprint(floats(&outputs[0])?.to_vec()).normalised()))
     }
 }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::path::Path;
 
-use parking_lot::Mutex;
 use sotto_protocol::{Result, SAMPLE_RATE};
 
 use crate::Runtime;
@@ -20,7 +19,7 @@ const SHORTEST: usize = 6;
 const PAUSE: usize = 15;
 const ENOUGH_FOR_A_PRINT: usize = 75;
 
-pub struct TurnModel(Mutex<Network>);
+pub struct TurnModel(Network);
 
 /// Speech of one voice, in samples of the window.
 pub(super) struct Part {
@@ -32,13 +31,13 @@ pub(super) struct Part {
 
 impl TurnModel {
     pub fn load(runtime: &Runtime, folder: &Path) -> Result<Self> {
-        Ok(Self(runtime.open_alone(&folder.join(crate::READY_MADE))?.into()))
+        Ok(Self(runtime.open_alone(&folder.join(crate::READY_MADE))?))
     }
 
     pub(super) fn parts(&self, audio: &[f32]) -> Result<Vec<Part>> {
         let mut padded = audio.to_vec();
         padded.resize(audio.len().max(2 * SAMPLE_RATE), 0.0);
-        let outputs = self.0.lock().run(&[tensor(&[1, 1, padded.len()], &padded)?])?;
+        let outputs = self.0.run(&[tensor(&[1, 1, padded.len()], &padded)?])?;
         let talking: Vec<[bool; 3]> = floats(&outputs[0])?
             .chunks_exact(7)
             .take(audio.len().saturating_sub(OFFSET) / FRAME)

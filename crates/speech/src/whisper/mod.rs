@@ -9,7 +9,6 @@ use std::sync::OnceLock;
 
 pub(crate) use convert::convert;
 use ort::value::DynValue;
-use parking_lot::Mutex;
 use serde::Deserialize;
 use sotto_protocol::{Result, SAMPLE_RATE, seconds_of};
 
@@ -19,8 +18,9 @@ use crate::{Runtime, Words, best, read_json, vocabulary};
 
 const HEAD: usize = 64;
 const FULL_WINDOW: usize = 30 * SAMPLE_RATE;
-/// The model learnt that speech ends in a long silence. Less than this costs accuracy.
-const PADDING: usize = 8 * SAMPLE_RATE;
+/// The model learnt that speech ends in silence, and the less it hears the more of that it needs.
+const PADDING: usize = 2 * SAMPLE_RATE;
+const SHORTEST_WINDOW: usize = 8 * SAMPLE_RATE;
 /// Below this mean log probability a text is heard again in a full window.
 const UNSURE: f32 = -1.0;
 const LONGEST_PROMPT: usize = 160;
@@ -57,8 +57,8 @@ struct Tasks {
 
 pub struct Whisper {
     filters: MelFilters,
-    encoder: Mutex<Network>,
-    decoder: Mutex<Network>,
+    encoder: Network,
+    decoder: Network,
     shape: Shape,
     vocabulary: Vocabulary,
     pieces: Vec<String>,
@@ -86,10 +86,11 @@ struct Attempt {
 impl Whisper {
     pub fn load(runtime: &Runtime, folder: &Path) -> Result<Self> {
         let vocabulary: Vocabulary = read_json(folder, "generation_config.json")?;
+        let runtime = runtime.keeping_memory();
         Ok(Self {
             filters: MelFilters::whisper(),
-            encoder: runtime.open(&folder.join("encoder.onnx"))?.into(),
-            decoder: runtime.open(&folder.join("decoder.onnx"))?.into(),
+            encoder: runtime.open(&folder.join("encoder.onnx"))?,
+            decoder: runtime.open(&folder.join("decoder.onnx"))?,
             shape: read_json(folder, "config.json")?,
 
             pieces: vocabulary::pieces(folder, vocabulary.eos_token_id)?,
@@ -126,7 +127,7 @@ impl Whisper {
     }
 
     pub(crate) fn hear<'a>(&'a self, audio: &'a [f32]) -> Result<Hearing<'a>> {
-        self.hear_within(audio, (audio.len() + PADDING).min(FULL_WINDOW))
+        self.hear_within(audio, (audio.len() + PADDING).clamp(SHORTEST_WINDOW, FULL_WINDOW))
     }
 
     fn hear_within<'a>(&'a self, audio: &'a [f32], window: usize) -> Result<Hearing<'a>> {
@@ -141,7 +142,7 @@ impl Whisper {
 
         let inputs =
             [tensor(&[1, bands, frames], &features)?, tensor(&[positions.len()], &positions)?];
-        let encoded = self.encoder.lock().run(&inputs)?;
+        let encoded = self.encoder.run(&inputs)?;
         let (past, opening) = (Vec::new(), Vec::new());
         let mut hearing =
             Hearing { model: self, audio, window, encoded, past, position: 0, opening };
@@ -238,7 +239,7 @@ impl Hearing<'_> {
         for _ in self.past.len()..self.encoded.len() {
             inputs.push(tensor::<f32>(&[1, self.model.shape.heads(), 0, HEAD], &[])?);
         }
-        let mut outputs = self.model.decoder.lock().run(&inputs)?;
+        let mut outputs = self.model.decoder.run(&inputs)?;
         drop(inputs);
         self.position += tokens.len();
         self.past = outputs.split_off(1);

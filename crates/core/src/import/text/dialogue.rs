@@ -36,7 +36,7 @@ static OPENINGS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
 });
 
 /// `1:02`, `01:02:03` or `0:1:2.80`, in which the part after the point counts milliseconds.
-pub(super) fn seconds(time: &str) -> Option<f64> {
+pub fn seconds(time: &str) -> Option<f64> {
     let (whole, fraction) = time.split_once(['.', ',']).unwrap_or((time, "0"));
     let parts: Vec<f64> = whole
         .split(':')
