@@ -162,16 +162,26 @@ def calls(clips: list[Clip], work: Path) -> None:
             soundfile.write(work / f"{side}.wav", audio[:length], RATE)
         sources = "--mic", work / "mic.wav", "--system", work / "system.wav"
         run = sotto("listen", *sources, "--json")
+        seconds = run.lines[-1]["seconds"]
         if name == "Silent":
-            soundfile.write(work / "moment.wav", hiss[0, : RATE // 10], RATE)
-            loading = sotto("listen", "--mic", work / "moment.wav", "--json").cpu_seconds
-            row("Loading the models, CPU time", "", "", f"{loading:.1f} s", "")
-            run.cpu_seconds -= loading
+            # A shorter call has the same start and end, which would outweigh the silence.
+            soundfile.write(work / "moment.wav", hiss[0, : 10 * RATE], RATE)
+            short = sotto(
+                "listen", "--mic", work / "moment.wav", "--system", work / "moment.wav", "--json"
+            )
+            row(
+                "Loading the models and 10 s of silence",
+                "",
+                "",
+                f"{short.cpu_seconds:.1f} CPU s",
+                "",
+            )
+            run.cpu_seconds, seconds = run.cpu_seconds - short.cpu_seconds, seconds - 10
         deferred = [line["call"] for line in run.lines if line.get("call")][-1]["health"][
             "deferred"
         ]
-        cores = run.cpu_seconds / run.lines[-1]["seconds"]
-        result = f"{cores:.2f} cores, {run.peak_megabytes:.0f} MB, {deferred} deferred"
+        cores = run.cpu_seconds / seconds
+        result = f"{cores:.3f} cores, {run.peak_megabytes:.0f} MB, {deferred} deferred"
         row(
             f"A call: {name.lower()}",
             "0.05 cores or less" if name == "Silent" else "",

@@ -342,7 +342,6 @@ fn transcribing_again_and_continuing_keep_edits_names_and_notes() {
     sandbox.sotto(&["edit", "1", "line", "1", "My own wording."]);
     sandbox.sotto(&["edit", "1", "rename", "Them", "Buyer"]);
     sandbox.sotto(&["edit", "1", "note", "Mine"]);
-
     sandbox.sotto(&["edit", "1", "transcribe", "--model", PARAKEET]);
     let again = sandbox.meeting(1);
     let words = words_of(&again["entries"]);
@@ -365,7 +364,7 @@ fn transcribing_again_and_continuing_keep_edits_names_and_notes() {
             && (28.0..30.0).contains(&new[0].as_f64().unwrap()),
         "{new}"
     );
-    assert!(continued["seconds"] == 49.0 && continued["untranscribed_seconds"] == 0.0);
+    assert_eq!([&continued["seconds"], &continued["untranscribed_seconds"]], [54.0, 0.0]);
 }
 
 #[test]

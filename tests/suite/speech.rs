@@ -72,3 +72,20 @@ fn an_accelerator_that_is_not_offered_gives_way_to_the_processor_with_the_reason
         )
     );
 }
+
+#[test]
+fn a_quiet_voice_just_before_a_loud_one_is_not_passed_over() {
+    let Some(data) = shared_data() else { return };
+    let sandbox = Sandbox::default();
+    let [quiet, loud] = ["fleurs/fleurs-en-004.ogg", "ami/EN2001e-MEO069-01_10-29_90.flac"]
+        .map(|name| samples_of(data.join("speech").join(name).to_str().unwrap()));
+    let file =
+        sandbox.wav("both.wav", &[&quiet[17_920..], &[0.0; 11_200], &loud[..67_200]].concat());
+    let words = words_of(&transcribe(&sandbox, MODELS[1], &file));
+    assert!(
+        words
+            .split_once("feathers")
+            .is_some_and(|(_, rest)| rest.contains("not a hundred percent")),
+        "{words}"
+    );
+}

@@ -97,8 +97,12 @@ impl Index {
         let (asked, count) = (content_words(question), self.chunks.len());
         // How many of the words each chunk has, and how rare they are, which breaks ties.
         let mut overlap = vec![(0_usize, 0.0_f32); count];
-        for holding in asked.iter().filter_map(|word| self.postings.get(word)) {
-            let rarity = (count as f32 / holding.len() as f32).ln();
+        let mut whole_rarity = 0.0;
+        for holding in
+            asked.iter().map(|word| self.postings.get(word).map_or(&[][..], Vec::as_slice))
+        {
+            let rarity = (count as f32 / (1 + holding.len()) as f32).ln_1p();
+            whole_rarity += rarity;
             holding.iter().for_each(|chunk| {
                 overlap[*chunk] = (overlap[*chunk].0 + 1, overlap[*chunk].1 + rarity)
             });
@@ -126,11 +130,15 @@ impl Index {
             .for_each(|(chunk, rank)| fused[*chunk] += 1.0 / (60.0 + f64::from(rank)));
 
         let is_relevant = |chunk: &usize| {
-            (!asked.is_empty() && 2 * overlap[*chunk].0 >= asked.len())
-                || cosines
-                    .get(*chunk)
-                    .zip(meaning)
-                    .is_some_and(|(cosine, (_, floor))| *cosine >= floor)
+            let (words, rarity) = overlap[*chunk];
+            let has_half = words > 0 && 2 * words >= asked.len();
+            // Common words make up half of many a question that the document is silent on. So where
+            // the meaning does not fit, the words that match must also be the telling ones.
+            let telling = words >= asked.len().min(2) && 2.0 * rarity >= whole_rarity;
+            cosines
+                .get(*chunk)
+                .zip(meaning)
+                .map_or(has_half, |(cosine, (_, floor))| *cosine >= floor || (has_half && telling))
         };
         let mut relevant: Vec<_> = (0..count).filter(is_relevant).collect();
         relevant.sort_by(|a, b| fused[*b].total_cmp(&fused[*a]));
@@ -167,7 +175,7 @@ impl Index {
         self.source.cite(&text[start..end], offset + sentence.len() / 2)
     }
 
-    /// An excerpt from its best sentence on, for reading out.
+    /// An excerpt's best sentence and the next two, up to a heading's number, for reading out.
     pub fn read_out<'a>(excerpt: &'a Excerpt, question: &str) -> &'a str {
         let wanted = content_words(question);
         let best = sentences(&excerpt.text)
@@ -175,7 +183,11 @@ impl Index {
             .into_iter()
             .rev()
             .max_by_key(|sentence| content_words(sentence).intersection(&wanted).count());
-        &excerpt.text[best.and_then(|best| excerpt.text.find(best)).unwrap_or(0)..]
+        let rest = &excerpt.text[best.and_then(|best| excerpt.text.find(best)).unwrap_or(0)..];
+        let same_clause = sentences(rest).enumerate().take_while(|(place, sentence)| {
+            *place == 0 || !sentence.trim_start().starts_with(|first: char| first.is_ascii_digit())
+        });
+        rest[..same_clause.take(3).map(|(_, sentence)| sentence.len()).sum()].trim_end()
     }
 
     /// The part of a section that best fits what was said about it.
@@ -278,6 +290,24 @@ mod tests {
             [0.6, 0.61]
                 .map(|floor| index.search("Anything on insurance?", Some((&[1.0, 0.0], floor)))),
             [vec![1], vec![]]
+        );
+    }
+
+    #[test]
+    fn common_words_do_not_outvote_a_meaning_that_does_not_fit() {
+        let mut index = index();
+        index.embeddings = vec![vec![0.0, 1.0]; index.chunks.len()];
+        let found = |question| !index.search(question, Some((&[1.0, 0.0], 0.4))).is_empty();
+        assert!(found("Are invoices due on holidays?") && !found("Is the filler in escrow?"));
+    }
+
+    #[test]
+    fn what_is_read_out_stops_before_the_next_section() {
+        let text = "It begins in May. Invoices are due in thirty days. Interest follows. 2. Liability It is capped.";
+        let excerpt = Excerpt { text: text.into(), page: 1, section: "1 Payment".into() };
+        assert_eq!(
+            Index::read_out(&excerpt, "When are invoices due?"),
+            "Invoices are due in thirty days. Interest follows."
         );
     }
 

@@ -101,7 +101,7 @@ impl Recognizer {
                     Error::new(ErrorCode::SetupRequired, "Parakeet does not cover this language.");
                 return Err(error.remedy("Install Whisper."));
             }
-            return insist(parakeet, utterance, self.terms(parakeet)).map(|reading| reading.words);
+            return parakeet.read(utterance, self.terms(parakeet)).map(|reading| reading.words);
         };
         // The likelier model goes first, and the other is asked only if it is in doubt.
         let mut hearing = foreign.then(|| whisper.hear(&utterance.samples)).transpose()?;
@@ -112,7 +112,7 @@ impl Recognizer {
         if let Some((hearing, language)) = hearing.take_if(still_foreign).zip(self.language()) {
             return hearing.transcribe(language, utterance.clear, &self.glossary);
         }
-        let reading = insist(parakeet, utterance, self.terms(parakeet))?;
+        let reading = parakeet.read(utterance, self.terms(parakeet))?;
         // Whisper takes some accents for Welsh or Malay, so it cannot overrule a fluent reading.
         if self.trusts(&reading, utterance) && (!foreign || utterance.speech.len() >= LONG_ENOUGH) {
             self.language.take_if(|_| foreign);
@@ -171,19 +171,6 @@ impl Recognizer {
             };
         self.language.clone().unwrap_or(unfounded)
     }
-}
-
-/// Parakeet now and then gives nothing for clear speech; with silence around it, it usually does.
-fn insist(parakeet: &Parakeet, utterance: &Utterance, terms: &[Term]) -> Result<Reading> {
-    let reading = parakeet.transcribe(&utterance.samples, terms)?;
-    if !reading.words.text.is_empty() || !utterance.clear {
-        return Ok(reading);
-    }
-    let silence = [0.0; SAMPLE_RATE / 2];
-    let mut padded =
-        parakeet.transcribe(&[&silence, &utterance.samples[..], &silence].concat(), terms)?;
-    padded.words.starts.iter_mut().for_each(|start| *start = start.saturating_sub(silence.len()));
-    Ok(padded)
 }
 
 /// A lone "um" is what a model makes of a sound that is no word. "Mm-hmm" is an answer, and stays.

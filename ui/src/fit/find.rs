@@ -67,7 +67,7 @@ pub fn FindModel(busy: Memo<bool>) -> impl IntoView {
                 true => view! { <span class="row ready"><Icon icon=icon::LuCircleCheck />"In use"</span> }.into_any(),
                 false => {
                     let name = name.clone();
-                    view! { <Button icon=icon::LuDownload label=size.clone() attr:aria-label=label.clone() disabled=busy on_click=move |_| app.run(DownloadTextModel { name: name.clone() }) /> }.into_any()
+                    view! { <small>{size.clone()}</small><Button icon=icon::LuDownload label="Download" attr:aria-label=label.clone() disabled=busy on_click=move |_| app.run(DownloadTextModel { name: name.clone() }) /> }.into_any()
                 }
             }}</Setting>
         }

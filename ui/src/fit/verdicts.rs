@@ -86,7 +86,7 @@ fn TextModel(model_id: String, now: Memo<FitReport>, report: Remote<FitReport>) 
         };
         view! {
             <Gauge name=if live { agent.name() } else { "Briefing" } share=Signal::derive(move || role.with(|role| role.effective_seconds / f64::from(role.budget))) verdict=Signal::derive(move || role.read().verdict) recommended=Signal::derive(move || role.with(|role| role.fastest || role.largest))>
-                {move || format!("{:.1} s of", role.read().effective_seconds)}{budget}" s"
+                {move || format!("{:.1} s of ", role.read().effective_seconds)}{budget}" s"
             </Gauge>
         }
     };

@@ -76,7 +76,7 @@ pub fn AfterCall() -> impl IntoView {
         Tab::Speakers => view! { <SpeakersTab /> }.into_any(),
         Tab::Chat => view! { <ChatPane meeting_ids=vec![id] conversation /> }.into_any(),
         Tab::Details => view! { <div class="scroll"><div class="page"><PlanEditor /></div></div> }.into_any(),
-        Tab::Usage => view! { <div class="scroll"><div class="page"><UsageReport meeting_id=Some(id) /></div></div> }.into_any(),
+        Tab::Usage => view! { <div class="scroll" tabindex="0"><div class="page"><UsageReport meeting_id=Some(id) /></div></div> }.into_any(),
     }
     };
     let progress = move || {

@@ -161,7 +161,7 @@ pub fn GuestPage() -> impl IntoView {
     view! {
         <main>
             {notices}
-            <Show when=move || seat.me.get() != HOST fallback=form><Room><a class="button" href="record.pdf" download="Review record.pdf"><Icon icon=icon::LuFileDown />"Record"</a></Room></Show>
+            <Show when=move || seat.me.get() != HOST fallback=form><Room><a class="button" href="record.pdf" download="Review record.pdf"><Icon icon=icon::LuFileDown />"PDF"</a></Room></Show>
         </main>
     }
 }

@@ -65,6 +65,6 @@ pub fn SettingsScreen(page: Page) -> impl IntoView {
     view! {
         <header class="bar plain"><h1 class="title">"Settings"</h1><theme::ThemePicker /></header>
         <nav class="tabs" aria-label="Settings pages">{tabs}</nav>
-        <div class="scroll"><div class="page">{content}</div></div>
+        <div class="scroll" tabindex="0"><div class="page">{content}</div></div>
     }
 }

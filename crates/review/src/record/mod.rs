@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hayro::hayro_interpret::TransformExt;
 use hayro::hayro_syntax::Pdf;
-use hayro::kurbo::{Affine, Point};
+use hayro::kurbo::{Affine, Point, Rect};
 use lopdf::{Dictionary, Document, Object, ObjectId, Stream, dictionary, text_string};
 use sotto_protocol::*;
 use stickies::Sticky;
@@ -82,6 +82,10 @@ fn annotate(
     notes.sort_by(|a, b| a.anchor.1.total_cmp(&b.anchor.1));
     let numbers =
         |values: &[f64]| values.iter().map(|value| Object::from(*value as f32)).collect::<Vec<_>>();
+    let up_to =
+        |right: f32| to_page.transform_rect_bbox(Rect::new(0.0, 0.0, right.into(), height.into()));
+    let (original, width) = (up_to(width), width + stickies::GUTTER);
+    let corners = |area: Rect| numbers(&[area.x0, area.y0, area.x1, area.y1]);
     let form = dictionary! {"Type" => "XObject", "Subtype" => "Form", "BBox" => numbers(&[0.0, 0.0, width.into(), height.into()]), "Matrix" => numbers(&to_page.as_coeffs()), "Resources" => canvas::resources()};
     let form =
         document.add_object(Stream::new(form, stickies::draw((width, height), &notes).content));
@@ -104,9 +108,19 @@ fn annotate(
     forms.set(name.as_str(), form);
     resources.set("XObject", forms);
 
-    // The original is bracketed, since it may leave its coordinates or colours changed.
-    let [before, after] = ["q\n".to_owned(), format!("\nQ /{name} Do\n")]
-        .map(|text| document.add_object(Stream::new(Dictionary::new(), text.into())));
+    // The original is bracketed, since it may leave its coordinates or colours changed, and
+    // clipped, since the wider page would show what its author cropped away.
+    let [before, after] = [
+        format!(
+            "q {} {} {} {} re W n\n",
+            original.x0,
+            original.y0,
+            original.width(),
+            original.height()
+        ),
+        format!("\nQ /{name} Do\n"),
+    ]
+    .map(|text| document.add_object(Stream::new(Dictionary::new(), text.into())));
     let contents: Vec<_> = [vec![before], document.get_page_contents(page), vec![after]]
         .concat()
         .into_iter()
@@ -130,12 +144,14 @@ fn annotate(
                 .into(),
         );
         let annotation = dictionary! {
-            "Type" => "Annot", "Subtype" => "Text", "Name" => "Comment", "Rect" => numbers(&[area.x0, area.y0, area.x1, area.y1]),
+            "Type" => "Annot", "Subtype" => "Text", "Name" => "Comment", "Rect" => corners(area),
             "T" => text_string(note.author), "Contents" => text_string(note.text), "C" => numbers(&note.colour.map(f64::from)),
         };
         annotations.push(document.add_object(annotation).into());
     }
     let page = document.get_dictionary_mut(page)?;
+    page.set("MediaBox", corners(up_to(width)));
+    page.set("CropBox", corners(up_to(width)));
     page.set("Resources", resources);
     page.set("Contents", contents);
     page.set("Annots", annotations);

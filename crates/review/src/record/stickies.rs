@@ -5,6 +5,8 @@ use crate::canvas::{Canvas, Colour, INK, Type};
 
 const WIDTH: f32 = 138.0;
 const GAP: f32 = 8.0;
+/// By how much a page with notes is widened, so that no card hides its words.
+pub(super) const GUTTER: f32 = WIDTH + GAP;
 const PADDING: f32 = 7.0;
 const FOLD: f32 = 9.0;
 const BODY: Type = Type::plain(7.5);

@@ -3,6 +3,7 @@
 mod convert;
 mod decoder;
 mod glossary;
+mod omissions;
 mod stream;
 
 use std::ops::Range;

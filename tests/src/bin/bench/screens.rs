@@ -8,7 +8,7 @@ use crate::library::LONG_MEETING;
 
 async fn time(window: &Window, action: &str, result: &str) -> f64 {
     let script = format!(
-        "const named = name => [...document.querySelectorAll('button')].filter(b => b.textContent.startsWith(name)).pop(), began = performance.now(); {action};
+        "const named = name => [...document.querySelectorAll('button')].filter(b => b.textContent.trim().startsWith(name)).pop(), began = performance.now(); {action};
          const look = () => requestAnimationFrame(() => document.querySelector({result:?}) ? setTimeout(() => done(performance.now() - began)) : look()); look()"
     );
     let milliseconds = window.script_until_done(&script).await.as_f64().unwrap();
