@@ -39,14 +39,9 @@ impl VoiceListener {
         let probabilities = self.probabilities(&windows)?;
         self.waiting.drain(..probabilities.len() * FRAME);
         let frames = windows.chunks_exact(CONTEXT + FRAME).zip(probabilities);
-        let ended: Vec<_> = frames
+        Ok(frames
             .filter_map(|(window, voiced)| self.segmenter.push(&window[CONTEXT..], voiced))
-            .collect();
-        // Silero remembers how loud the last voice was, and would miss the start of a quieter one.
-        if !ended.is_empty() && self.is_quiet() {
-            self.state = [[0.0; STATE]; 2];
-        }
-        Ok(ended)
+            .collect())
     }
 
     /// The utterance that is being spoken now.
