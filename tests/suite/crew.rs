@@ -16,7 +16,7 @@ fn assign(sandbox: &Sandbox, url: &str) -> String {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_analyst_runs_on_a_real_llama_server_which_accepts_every_agents_request() {
+async fn alone_the_analyst_runs_on_a_real_llama_server_which_accepts_every_agents_request() {
     let (sandbox, llama, scripted) =
         (Sandbox::default(), Llama::start(8192).await, StandIn::start(advice).await);
     assign(&sandbox, &scripted.url);

@@ -32,6 +32,7 @@ fn every_layout_gives_the_same_speakers_words_and_times() {
         "Ana de Ruiz (00:05): R&D costs 3 < 4. Note: we meet at 10:30\n  Bo (01:02):\n42",
     ] {
         assert_eq!(turns(text), wanted(true), "{text}");
+        assert_eq!(turns(&text.replace(' ', "\u{a0}")), wanted(true), "{text}");
     }
     assert_eq!(
         turns(

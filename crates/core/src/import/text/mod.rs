@@ -16,7 +16,11 @@ pub(super) struct Said {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Said>, String> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
+    let text = text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\u{feff}', "")
+        .replace(['\u{a0}', '\u{202f}'], " ");
     let lines: Vec<_> = text.lines().map(str::trim).collect();
     let has_cues = lines.iter().any(|line| cues::timing(line).is_some())
         || text.trim_start().starts_with("WEBVTT");
