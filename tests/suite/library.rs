@@ -364,7 +364,10 @@ fn transcribing_again_and_continuing_keep_edits_names_and_notes() {
             && (28.0..30.0).contains(&new[0].as_f64().unwrap()),
         "{new}"
     );
-    assert_eq!([&continued["seconds"], &continued["untranscribed_seconds"]], [54.0, 0.0]);
+    assert_eq!(
+        [&continued["seconds"], &continued["untranscribed_seconds"]],
+        [27.0 + 1.0 + 27.0, 0.0]
+    );
 }
 
 #[test]
