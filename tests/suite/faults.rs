@@ -142,7 +142,9 @@ fn a_disk_that_is_full_for_a_while_is_reported_and_costs_no_sound() {
         shell
             .args(["-c", "trap '' XFSZ; exec \"$@\"", "sh"])
             .arg(program("sotto"))
-            .args(["listen", "--json", "--speed", "3", "--system", &file]),
+            .args(["listen", "--json", "--speed", "3", "--system", &file])
+            // Whoever keeps a log of the notes has it on that disk too.
+            .stderr(std::fs::File::create("/dev/full").unwrap()),
     );
     let process = call.process.0.id().to_string();
     let limit = |bytes: &str| {
@@ -156,8 +158,11 @@ fn a_disk_that_is_full_for_a_while_is_reported_and_costs_no_sound() {
     };
     call.wait_for(&["started"]);
     limit("5000");
-    call.wait_for(&["recording could not be written", "kept in memory"]);
-    call.wait_for(&["library could not be used"]);
+    call.wait_for(&[
+        "recording could not be written",
+        "kept in memory",
+        "library could not be used",
+    ]);
     limit("unlimited");
     assert_eq!(call.last().unwrap()["untranscribed_seconds"], 0.0);
     assert_eq!(

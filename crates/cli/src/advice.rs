@@ -18,7 +18,7 @@ async fn patiently<T>(doing: &'static str, work: impl Future<Output = T>) -> T {
 pub async fn analyze(core: &Core, meeting_id: Id, json: bool) -> Result<()> {
     match patiently("Analysing", core.handle(Analyze { meeting_id })).await? {
         added if json => output::json(&added),
-        added if added.is_empty() => eprintln!("Nothing new was found."),
+        added if added.is_empty() => output::remark("Nothing new was found."),
         added => added.iter().for_each(output::insight),
     }
     Ok(())

@@ -13,12 +13,12 @@ pub async fn run(
 ) -> Result<()> {
     if find {
         for FoundServer { endpoint, models, .. } in core.handle(FindServers {}).await? {
-            eprintln!(
+            output::remark(format!(
                 "Found {} at {}, with {}.",
                 endpoint.name,
                 endpoint.url,
                 counted(models.len(), "model")
-            );
+            ));
             core.handle(SaveEndpoint { endpoint, confirmed: false }).await?;
         }
     }
@@ -45,14 +45,14 @@ pub async fn run(
     }
     match report.proposal {
         Some(proposal) if apply => {
-            core.handle(ApplyFit { proposal }).await.inspect(|()| eprintln!("Applied."))
+            core.handle(ApplyFit { proposal }).await.inspect(|()| output::remark("Applied."))
         }
         None if apply => {
             Err(Error::new(ErrorCode::SetupRequired, "There is no current measurement to apply.")
                 .remedy("Run `sotto setup`, then `sotto fit`."))
         }
         Some(proposal) if !json && !proposal.changes.is_empty() => {
-            eprintln!("\n`sotto fit --last --apply` makes these changes.");
+            output::remark("\n`sotto fit --last --apply` makes these changes.");
             Ok(())
         }
         _ => Ok(()),

@@ -36,7 +36,7 @@ pub async fn search(
         output::json(&hits);
         return Ok(());
     } else if hits.is_empty() {
-        eprintln!("Nothing was found.");
+        output::remark("Nothing was found.");
     }
     for meeting in hits.chunk_by(|a, b| a.meeting_id == b.meeting_id) {
         heading(&format!(
@@ -82,8 +82,8 @@ pub async fn list(core: &Core, json: bool) -> Result<()> {
         output::json(&meetings);
         return Ok(());
     } else if meetings.is_empty() {
-        eprintln!(
-            "No meetings yet. `sotto listen` records one, and `sotto listen --sample` plays a sample."
+        output::remark(
+            "No meetings yet. `sotto listen` records one, and `sotto listen --sample` plays a sample.",
         );
     }
     for meeting in &meetings {

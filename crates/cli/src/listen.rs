@@ -53,7 +53,7 @@ pub async fn run(
     let mut printer = Printer::new(json);
     printer.line("started", json!({"meeting_id": meeting_id}));
     if !json {
-        eprintln!("Recording meeting {meeting_id}. Ctrl-C ends the call.");
+        output::remark(format!("Recording meeting {meeting_id}. Ctrl-C ends the call."));
     }
     let mut ending = false;
     loop {
@@ -77,7 +77,7 @@ pub async fn run(
     meeting.wrap_up.done.iter().filter_map(|stage| stage.error.as_ref()).for_each(output::warn);
     printer.line("ended", json!({"meeting_id": meeting_id, "seconds": meeting.seconds, "untranscribed_seconds": meeting.untranscribed_seconds}));
     if !json {
-        eprintln!("Saved. `sotto show {meeting_id}` prints it.");
+        output::remark(format!("Saved. `sotto show {meeting_id}` prints it."));
     }
     Ok(())
 }

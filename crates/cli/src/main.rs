@@ -1,5 +1,8 @@
 //! `sotto`: the core's commands in a terminal. Results go to stdout, all else to stderr.
 
+// These macros panic when their stream is closed or its disk is full.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod advice;
 mod arguments;
 mod configure;

@@ -22,12 +22,25 @@ pub fn json(value: &impl serde::Serialize) {
     say(serde_json::to_string(value).expect("protocol types are plain data"));
 }
 
+/// Prints a line beside the result. A log on a full disk must not end the call, as `eprintln` would.
+pub fn remark(line: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
 pub fn complain(problem: &impl Display) {
-    eprintln!("{} {}", style("error:").for_stderr().red().bold(), plain(&problem.to_string()));
+    remark(format!(
+        "{} {}",
+        style("error:").for_stderr().red().bold(),
+        plain(&problem.to_string())
+    ));
 }
 
 pub fn warn(problem: &impl Display) {
-    eprintln!("{} {}", style("note:").for_stderr().yellow().bold(), plain(&problem.to_string()));
+    remark(format!(
+        "{} {}",
+        style("note:").for_stderr().yellow().bold(),
+        plain(&problem.to_string())
+    ));
 }
 
 pub fn heading(text: &str) {

@@ -27,7 +27,7 @@ pub async fn install(core: &Core, ids: Vec<String>, folder: Option<PathBuf>) -> 
                 };
                 let message = format!("{doing} {}", model.name);
                 if bar.is_hidden() && bar.message() != message {
-                    eprintln!("{message}");
+                    output::remark(&message);
                 }
                 bar.set_message(message);
                 bar.set_length(model.download_bytes);

@@ -16,7 +16,8 @@ pub fn start_logging(paths: &Paths) {
     if crate::paths::create_private(&folder).is_ok()
         && let Ok(file) = builder.build(folder)
     {
-        let lines = tracing_subscriber::fmt::layer().with_writer(file);
+        // Reporting a failed write would panic if stderr were on the same full disk.
+        let lines = tracing_subscriber::fmt::layer().with_writer(file).log_internal_errors(false);
         let _ = tracing_subscriber::registry()
             .with(lines)
             .with(Targets::new().with_target("sotto", Level::INFO))
