@@ -100,7 +100,8 @@ async fn mind_desktop(core: Core, app: AppHandle) {
 }
 
 async fn keep_house(core: Core) {
-    // Behind the window, so that the first call's first words need not wait for them.
+    // The models load once the window has had the processor, and before a call needs them.
+    tokio::time::sleep(std::time::Duration::from_millis(1200)).await;
     let _ = core.load_speech_models(None).await;
     let _ = core.handle(Repair {}).await;
     loop {

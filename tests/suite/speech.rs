@@ -25,6 +25,18 @@ fn both_models_transcribe_the_sample_and_keep_a_one_word_answer_at_its_time() {
 }
 
 #[test]
+fn a_long_recording_heard_side_by_side_has_every_line_in_order() {
+    let sandbox = Sandbox::default();
+    let file = sandbox.wav("twice.wav", &samples_of(&sample(Track::System)).repeat(2));
+    for model in MODELS {
+        let entries = transcribe(&sandbox, model, &file);
+        assert_eq!(words_of(&entries).matches("too expensive for us").count(), 2, "{entries}");
+        let starts = entries.as_array().unwrap().iter().map(|entry| entry["start"].as_f64());
+        assert!(starts.is_sorted(), "{entries}");
+    }
+}
+
+#[test]
 fn silence_hiss_and_chords_give_no_text() {
     let sandbox = Sandbox::default();
     let hiss = (0..80_000_u64).map(|i| (i * i * 7919 % 1009) as f32 / 5000.0 - 0.1);

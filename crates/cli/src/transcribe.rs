@@ -12,6 +12,7 @@ pub async fn run(
     core: &Core,
     Transcribe { files, speech, speakers, speaker_count, format }: Transcribe,
 ) -> Result<bool> {
+    core.expect_files(&files);
     let mut transcriber = FileTranscriber::load(core, speech.model, speech.language).await?;
     let speakers = speakers || speaker_count.is_some();
     if speakers && let Err(why) = transcriber.label_speakers(speaker_count.map(usize::from)) {

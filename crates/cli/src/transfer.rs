@@ -9,6 +9,7 @@ use crate::output::{self, say};
 
 /// Whether every file could be imported. One that cannot does not stop the others.
 pub async fn import(core: &Core, files: Vec<PathBuf>) -> bool {
+    core.expect_files(&files);
     let mut all_imported = true;
     for path in files {
         let outcome = import_one(core, path).await.inspect_err(output::complain);

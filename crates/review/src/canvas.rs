@@ -1,8 +1,12 @@
-//! Drawing on PDF pages, in points from the top left, with the two Helveticas that every reader has.
+//! Drawing on PDF pages, in points from the top left. Text is in the two Helveticas that every
+//! reader has, as far as they reach.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use lopdf::{Dictionary, Document, Object, ObjectId, Stream, dictionary};
+
+use crate::lettering;
 
 pub(crate) type Colour = [f32; 3];
 pub(crate) const INK: Colour = [0.11, 0.13, 0.13];
@@ -17,6 +21,20 @@ const WIDTHS: [u16; 95] = [
     667, 611, 278, 278, 278, 469, 556, 333, 556, 556, 500, 556, 556, 278, 556, 556, 222, 222, 500,
     222, 833, 556, 556, 556, 556, 333, 500, 278, 556, 500, 722, 500, 500, 500, 334, 260, 334, 584,
 ];
+
+/// The letter's code in Helvetica, if it has one.
+fn western(letter: char) -> Option<u8> {
+    match encoding_rs::WINDOWS_1252.encode(letter.encode_utf8(&mut [0; 4])) {
+        _ if letter.is_control() => Some(b'?'),
+        (bytes, _, unmappable) => Some(bytes[0]).filter(|_| !unmappable),
+    }
+}
+
+/// From left to right, whichever way each part is read.
+fn as_seen(text: &str) -> String {
+    let bidi = unicode_bidi::ParagraphBidiInfo::new(text, None);
+    if bidi.has_rtl() { bidi.reorder_line(0..text.len()).into() } else { text.into() }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Type {
@@ -39,13 +57,13 @@ impl Type {
     }
 
     pub fn width(self, text: &str) -> f32 {
-        let thousandths: f32 = text
-            .chars()
-            .map(|letter| {
-                f32::from(*WIDTHS.get((letter as usize).wrapping_sub(32)).unwrap_or(&670))
-            })
-            .sum();
-        thousandths / 1000.0 * self.size * if self.bold { 1.09 } else { 1.0 }
+        let boldness = if self.bold { 1.09 } else { 1.0 };
+        let thousandths = |letter: char| match WIDTHS.get((letter as usize).wrapping_sub(32)) {
+            Some(width) => boldness * f32::from(*width),
+            None if western(letter).is_some() => boldness * 670.0,
+            None => lettering::glyph(letter).map_or(boldness * 670.0, |glyph| glyph.width),
+        };
+        text.chars().map(thousandths).sum::<f32>() / 1000.0 * self.size
     }
 
     /// A word that is wider than a line is broken.
@@ -75,19 +93,21 @@ impl Type {
 
 pub(crate) struct Canvas {
     pub content: Vec<u8>,
+    /// Those drawn that Helvetica lacks.
+    pub letters: BTreeSet<char>,
     height: f32,
 }
 
 impl Canvas {
     pub fn new(height: f32) -> Self {
-        Self { content: Vec::new(), height }
+        Self { content: Vec::new(), letters: BTreeSet::new(), height }
     }
 
     fn put(&mut self, operators: std::fmt::Arguments) {
         writeln!(self.content, "{operators}").expect("writing to memory");
     }
 
-    /// `y` is the baseline. What Windows-1252 lacks is drawn as a question mark.
+    /// `y` is the baseline. A letter that no font on this machine has is drawn as a question mark.
     pub fn text(
         &mut self,
         x: f32,
@@ -95,17 +115,21 @@ impl Canvas {
         Type { size, bold, colour: [r, g, b] }: Type,
         text: &str,
     ) {
-        let (font, y) = (if bold { "Bold" } else { "Plain" }, self.height - y);
-        write!(self.content, "BT {r} {g} {b} rg /{font} {size} Tf {x} {y} Td (")
-            .expect("writing to memory");
-        for letter in text.chars() {
-            let byte = match encoding_rs::WINDOWS_1252.encode(letter.encode_utf8(&mut [0; 4])) {
-                (bytes, _, false) if !letter.is_control() => bytes[0],
-                _ => b'?',
-            };
-            self.content.extend(b"()\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
+        let (helvetica, y) = (if bold { "Bold" } else { "Plain" }, self.height - y);
+        self.put(format_args!("BT {r} {g} {b} rg {x} {y} Td"));
+        let locate = |letter| match western(letter) {
+            None if lettering::glyph(letter).is_some() => {
+                self.letters.insert(letter);
+                lettering::place(letter)
+            }
+            code => (helvetica.into(), code.unwrap_or(b'?')),
+        };
+        let placed: Vec<_> = as_seen(text).chars().map(locate).collect();
+        for run in placed.chunk_by(|a, b| a.0 == b.0) {
+            let codes: String = run.iter().map(|(_, code)| format!("{code:02X}")).collect();
+            self.put(format_args!("/{} {size} Tf <{codes}> Tj", run[0].0));
         }
-        self.put(format_args!(") Tj ET"));
+        self.put(format_args!("ET"));
     }
 
     pub fn polygon(&mut self, corners: &[(f32, f32)], [r, g, b]: Colour) {
@@ -137,10 +161,14 @@ impl Canvas {
     }
 }
 
-pub(crate) fn resources() -> Dictionary {
+/// What canvases with these `letters` need beside their content.
+pub(crate) fn resources(document: &mut Document, letters: &BTreeSet<char>) -> Dictionary {
     let font = |name: &str| dictionary! {"Type" => "Font", "Subtype" => "Type1", "BaseFont" => name, "Encoding" => "WinAnsiEncoding"};
+    let mut fonts = lettering::embed(document, letters);
+    fonts.set("Plain", font("Helvetica"));
+    fonts.set("Bold", font("Helvetica-Bold"));
     dictionary! {
-        "Font" => dictionary! {"Plain" => font("Helvetica"), "Bold" => font("Helvetica-Bold")},
+        "Font" => fonts,
         "ExtGState" => dictionary! {"Faint" => dictionary! {"ca" => 0.05}},
     }
 }
@@ -177,8 +205,10 @@ impl Flow {
             tree.get_deref(b"Kids", document)?.as_array()?.clone(),
             tree.get_deref(b"Count", document)?.as_i64()? + self.pages.len() as i64,
         );
+        let letters = self.pages.iter().flat_map(|page| &page.letters).copied().collect();
+        let shared = resources(document, &letters);
         let (shared, size) = (
-            document.add_object(resources()),
+            document.add_object(shared),
             vec![Object::from(0), 0.into(), A4.0.into(), A4.1.into()],
         );
         for page in self.pages {

@@ -8,6 +8,7 @@ mod canvas;
 mod document;
 mod intent;
 mod ledger;
+mod lettering;
 pub mod prompts;
 mod record;
 mod retrieval;

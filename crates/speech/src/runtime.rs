@@ -16,6 +16,8 @@ pub struct Runtime {
     environment: Environment,
     accelerator: Option<Accelerator>,
     keeps_memory: bool,
+    /// How many threads each run a model by themselves. With none, one run uses the whole pool.
+    lanes: Option<usize>,
 }
 
 static LOADED: Mutex<Option<Runtime>> = Mutex::new(None);
@@ -37,7 +39,9 @@ impl Runtime {
             .and_then(|pool| builder.with_telemetry(false).with_global_thread_pool(pool).build())
             .context(ErrorCode::Model, &attempt)?;
         environment.set_log_level(LogLevel::Fatal);
-        Ok(loaded.insert(Self { environment, accelerator: None, keeps_memory: false }).clone())
+        Ok(loaded
+            .insert(Self { environment, accelerator: None, keeps_memory: false, lanes: None })
+            .clone())
     }
 
     /// Those that the loaded library was built for. The hardware may still be missing.
@@ -50,22 +54,36 @@ impl Runtime {
         Self { accelerator: Some(accelerator), ..self.clone() }
     }
 
+    /// For many utterances that are all there already. Each takes longer on its one thread, but no
+    /// thread waits for another.
+    pub fn side_by_side(&self, lanes: usize) -> Self {
+        Self { lanes: Some(lanes), keeps_memory: true, ..self.clone() }
+    }
+
     /// For a model whose every run would otherwise spend much of its time getting memory.
     pub(crate) fn keeping_memory(&self) -> Self {
         Self { keeps_memory: true, ..self.clone() }
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<Network> {
-        let session = self.builder().and_then(|mut builder| builder.commit_from_file(path));
-        session
-            .map(Network::new)
-            .context(ErrorCode::Model, format!("{} is damaged", path.display()))
+        self.open_copies(path, 1, self.lanes.is_some())
+    }
+
+    /// For a model that every lane needs most of the time, and that is small enough to load for each.
+    pub(crate) fn open_for_each_lane(&self, path: &Path) -> Result<Network> {
+        self.open_copies(path, self.lanes.unwrap_or(1), self.lanes.is_some())
     }
 
     /// For a model so small that waking other threads costs more than it saves.
     pub(crate) fn open_alone(&self, path: &Path) -> Result<Network> {
-        let session = self.single_threaded().and_then(|mut builder| builder.commit_from_file(path));
-        session
+        self.open_copies(path, 1, true)
+    }
+
+    fn open_copies(&self, path: &Path, copies: usize, alone: bool) -> Result<Network> {
+        let open =
+            |_| if alone { self.single_threaded() } else { self.builder() }?.commit_from_file(path);
+        let sessions = (0..copies).map(open).collect::<ort::Result<_>>();
+        sessions
             .map(Network::new)
             .context(ErrorCode::Model, format!("{} is damaged", path.display()))
     }
@@ -73,7 +91,9 @@ impl Runtime {
     pub(crate) fn open_built_in(&self, model: &[u8]) -> Result<Network> {
         let session =
             self.single_threaded().and_then(|mut builder| builder.commit_from_memory(model));
-        session.map(Network::new).context(ErrorCode::Model, "A built-in model could not be loaded")
+        session
+            .map(|session| Network::new(vec![session]))
+            .context(ErrorCode::Model, "A built-in model could not be loaded")
     }
 
     fn single_threaded(&self) -> ort::Result<SessionBuilder> {
@@ -92,17 +112,18 @@ impl Runtime {
 }
 
 /// One graph, with its inputs and outputs taken by position.
-pub(crate) struct Network(Mutex<Session>);
+pub(crate) struct Network(Vec<Mutex<Session>>);
 
 pub(crate) type Input<'a> = SessionInputValue<'a>;
 
 impl Network {
-    fn new(session: Session) -> Self {
-        Self(session.into())
+    fn new(copies: Vec<Session>) -> Self {
+        Self(copies.into_iter().map(Mutex::new).collect())
     }
 
     pub fn run(&self, inputs: &[Input]) -> Result<Vec<DynValue>> {
-        let mut session = self.0.lock();
+        let mut session =
+            self.0.iter().find_map(Mutex::try_lock).unwrap_or_else(|| self.0[0].lock());
         let outputs = session.run(inputs).map_err(failed)?;
         Ok(outputs.into_iter().map(|(_, value)| value).collect())
     }

@@ -6,7 +6,7 @@ use sotto_protocol::{Error, Id, Speaker};
 use sqlx::query;
 
 use crate::background::{save_speaker, speakers};
-use crate::transcript::{lines, save_line};
+use crate::transcript::{delete_lines, lines, save_lines};
 use crate::{Line, Result, Store};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -111,19 +111,19 @@ impl Store {
         }
         let mut old_lines: HashMap<_, _> =
             before.lines.into_iter().map(|l| (l.entry.id, l)).collect();
+        let mut changed = Vec::new();
         for mut line in after.lines {
             let old = old_lines.remove(&line.entry.id);
             if old.as_ref() != Some(&line) {
                 let speaker_id = &mut line.entry.speaker_id;
                 *speaker_id = *saved_ids.get(speaker_id).unwrap_or(speaker_id);
-                let id = save_line(&mut transaction, meeting_id, &line).await?;
-                correction.added_lines.extend(old.is_none().then_some(id));
+                correction.added_lines.extend(crate::key(line.entry.id).filter(|_| old.is_none()));
+                changed.push(line);
                 correction.replaced.lines.extend(old);
             }
         }
-        for id in old_lines.keys() {
-            query("DELETE FROM entries WHERE id = ?").bind(id).execute(&mut *transaction).await?;
-        }
+        correction.added_lines.extend(save_lines(&mut transaction, meeting_id, &changed).await?);
+        delete_lines(&mut transaction, &old_lines.keys().copied().collect()).await?;
         for id in old_speakers.keys() {
             query("DELETE FROM speakers WHERE id = ?").bind(id).execute(&mut *transaction).await?;
         }

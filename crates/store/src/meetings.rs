@@ -7,7 +7,7 @@ use sqlx::{Row, SqliteConnection, query};
 
 use crate::background::save_speaker;
 use crate::search::index_passage;
-use crate::transcript::save_line;
+use crate::transcript::save_lines;
 use crate::{Result, Store, Transcript, json, key, named};
 
 macro_rules! select_meetings {
@@ -154,7 +154,8 @@ impl Store {
             &Meeting { id: 0, status: MeetingStatus::Completed, ..meeting.clone() },
         )
         .await?;
-        let (mut speaker_ids, mut line_ids) = (HashMap::new(), HashMap::new());
+        let (mut speaker_ids, mut old_ids, mut lines) =
+            (HashMap::new(), Vec::new(), transcript.lines);
         for speaker in transcript.speakers {
             let saved = save_speaker(
                 &mut transaction,
@@ -165,11 +166,12 @@ impl Store {
             speaker_ids
                 .extend(speaker.absorbed.into_iter().chain([speaker.id]).map(|old| (old, saved)));
         }
-        for mut line in transcript.lines {
-            let old = std::mem::take(&mut line.entry.id);
+        for line in &mut lines {
+            old_ids.push(std::mem::take(&mut line.entry.id));
             line.entry.speaker_id = speaker_ids.get(&line.entry.speaker_id).copied().unwrap_or(0);
-            line_ids.insert(old, save_line(&mut transaction, id, &line).await?);
         }
+        let line_ids =
+            old_ids.into_iter().zip(save_lines(&mut transaction, id, &lines).await?).collect();
         transaction.commit().await?;
         Ok((id, speaker_ids, line_ids))
     }

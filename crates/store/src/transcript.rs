@@ -1,11 +1,12 @@
 //! Entries, and the record of which audio has been listened to.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use sotto_protocol::*;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
-use sqlx::{Row, SqliteConnection, query, query_as, query_scalar};
+use sqlx::{QueryBuilder, Row, SqliteConnection, query, query_as};
 
 use crate::{Result, Store, json, key, named};
 
@@ -87,24 +88,50 @@ pub(crate) async fn save_line(
     meeting_id: Id,
     line: &Line,
 ) -> Result<Id> {
-    let Line { entry, word_offsets, edited, placed } = line;
-    if entry.id != 0 {
-        query("DELETE FROM entries WHERE id = ?").bind(entry.id).execute(&mut *database).await?;
+    let added = save_lines(database, meeting_id, std::slice::from_ref(line)).await?;
+    Ok(added.first().copied().unwrap_or(line.entry.id))
+}
+
+/// Gives the ids of the lines that had none, in their order.
+pub(crate) async fn save_lines(
+    database: &mut SqliteConnection,
+    meeting_id: Id,
+    lines: &[Line],
+) -> Result<Vec<Id>> {
+    let known: BTreeSet<Id> = lines.iter().filter_map(|line| key(line.entry.id)).collect();
+    delete_lines(database, &known).await?;
+    let mut added = Vec::new();
+    // Many to a statement, because the search index writes and merges a segment for each statement.
+    for batch in lines.chunks(2000) {
+        let mut insert = QueryBuilder::new("INSERT INTO entries ");
+        insert.push_values(batch, |mut row, Line { entry, word_offsets, edited, placed }| {
+            row.push_bind(key(entry.id))
+                .push_bind(meeting_id)
+                .push_bind(entry.speaker_id)
+                .push_bind(entry.track.key())
+                .push_bind(entry.start)
+                .push_bind(entry.end)
+                .push_bind(&entry.text)
+                .push_bind(Json(word_offsets))
+                .push_bind(edited)
+                .push_bind(placed)
+                .push_bind(crate::terms::indexed(&entry.text));
+        });
+        let insert = insert.push(" RETURNING id").build_query_scalar::<Id>();
+        added.extend(insert.persistent(batch.len() == 1).fetch_all(&mut *database).await?);
     }
-    let save =
-        query_scalar("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id")
-            .bind(key(entry.id))
-            .bind(meeting_id)
-            .bind(entry.speaker_id)
-            .bind(entry.track.key())
-            .bind(entry.start)
-            .bind(entry.end)
-            .bind(&entry.text)
-            .bind(Json(word_offsets))
-            .bind(edited)
-            .bind(placed)
-            .bind(crate::terms::indexed(&entry.text));
-    Ok(save.fetch_one(database).await?)
+    added.retain(|id| !known.contains(id));
+    added.sort_unstable();
+    Ok(added)
+}
+
+pub(crate) async fn delete_lines(
+    database: &mut SqliteConnection,
+    ids: &BTreeSet<Id>,
+) -> Result<()> {
+    let delete = query("DELETE FROM entries WHERE id IN (SELECT value FROM json_each(?))");
+    delete.bind(Json(ids)).execute(database).await?;
+    Ok(())
 }
 
 impl Store {

@@ -17,6 +17,15 @@ pub fn Empty(
     view! { <div class="empty"><Icon icon /><h2>{title}</h2><p>{text}</p>{children.map(|children| children())}</div> }
 }
 
+/// The core writes a command between backticks, as a terminal shows it.
+fn with_commands(text: &str) -> Vec<AnyView> {
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => part.to_owned().into_any(),
+        _ => view! { <code>{part.to_owned()}</code> }.into_any(),
+    };
+    text.split('`').enumerate().map(part).collect()
+}
+
 /// A problem with its remedy. A `calm` one is a state of affairs, not a fault.
 #[component]
 pub fn Problem(
@@ -27,7 +36,7 @@ pub fn Problem(
     view! {
         <div class="notice" class:warning=!calm role="status">
             <Icon icon=if calm { icon::LuInfo } else { icon::LuTriangleAlert } />
-            <p><b>{error.message}</b>" "{error.remedy}</p>
+            <p><b>{with_commands(&error.message)}</b>" "{with_commands(&error.remedy)}</p>
             {children.map(|children| children())}
         </div>
     }

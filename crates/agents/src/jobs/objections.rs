@@ -44,11 +44,15 @@ impl<H: Host> Job<'_, H> {
         let likely = recent.iter().filter(|entry| {
             entry.id > self.memory.entry && is_external(entry.speaker_id) && has_pushback(entry)
         });
-        prompt.recent +=
-            &block("New lines that sound like pushback", likely.map(|entry| scene.line(entry)));
+        prompt.recent += &block("The other side just said", likely.map(|entry| flat(&entry.text)));
 
         let (transcript, mut count) = (Transcript::new(&scene.entries), 0);
         let mut read = |item: &Value| {
+            let mut item = item.as_object()?.clone();
+            if let Some(concern) = item.remove("concern") {
+                item.insert("text".into(), concern);
+            }
+            let item = &Value::Object(item);
             let card = Insight {
                 item_type: OBJECTION.into(),
                 agent_source: Agent::ObjectionHandler.to_string(),
@@ -74,7 +78,8 @@ fn reply_schema() -> Value {
         ("source_context", schema::text(SENTENCE)),
         // A small model never leaves a list empty, but it can label what it has put there.
         ("stance", schema::one_of(["informs", "asks", "agrees", "objects"])),
-        ("text", schema::text(SENTENCE)),
+        // Under the name "text", a small model writes its reply here.
+        ("concern", schema::text(SENTENCE)),
         ("response_now", schema::text(SENTENCE)),
         ("bigger_picture", schema::text(SENTENCE)),
         ("severity", schema::one_of(Severity::ALL.iter().map(|severity| severity.key()))),

@@ -219,7 +219,7 @@ async fn what_does_not_fit_the_model_is_split_or_trimmed_with_a_mark() {
 #[tokio::test(start_paused = true)]
 async fn a_run_gives_at_most_two_objections_and_the_next_is_told_of_them() {
     let rig = Rig::with(&[ObjectionHandler]).await;
-    let objection = |text| json!({"text": text, "response_now": "Say this.", "bigger_picture": "Worry.", "severity": "HIGH"});
+    let objection = |text| json!({"concern": text, "response_now": "Say this.", "bigger_picture": "Worry.", "severity": "HIGH"});
     rig.reply(
         ObjectionHandler,
         json!({"items": [objection("Price"), objection("Timing"), objection("Trust")]}),
@@ -241,7 +241,7 @@ async fn pushback_is_pointed_out_and_the_teams_own_words_are_no_objection() {
     rig.say(1, "It costs forty thousand.");
     rig.say(2, "That is too expensive.");
     rig.until(1).await;
-    assert!(rig.last_prompt(ObjectionHandler).contains("like pushback:\n[L2] Dana"));
+    assert!(rig.last_prompt(ObjectionHandler).contains("just said:\nThat is too expensive.\n\n"));
     assert_eq!(rig.insights().iter().map(|card| &*card.text).collect::<Vec<_>>(), ["Theirs"]);
 }
 

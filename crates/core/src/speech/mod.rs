@@ -12,6 +12,8 @@ mod stamp;
 mod track;
 mod transcriber;
 
+use std::path::PathBuf;
+
 pub use file::{FileTranscriber, FileTranscript};
 pub(crate) use models::{LocalModels, recognisers};
 pub(crate) use scribe::{Heard, Scribe};
@@ -34,6 +36,18 @@ impl Core {
         let _ = crate::blocking(move || core.models.engines(&model_id).and(core.models.parakeet()))
             .await;
         Ok(())
+    }
+
+    /// For a program that will only work through these files, before it loads a model.
+    pub fn expect_files(&self, files: &[PathBuf]) {
+        /// Shorter ones have too few utterances to give each thread its own.
+        const LONG_SECONDS: f64 = 90.0;
+        let recordings = files.iter().filter(|path| path.is_file());
+        let mut lengths =
+            recordings.filter_map(|path| sotto_audio::AudioFile::open(path).ok()?.seconds());
+        if lengths.next().is_some_and(|seconds| seconds >= LONG_SECONDS) {
+            self.models.favour_long_recordings();
+        }
     }
 
     /// A transcription model and a language, each as given or else as set.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
@@ -19,12 +20,17 @@ use crate::Paths;
 const INSTALL_REMEDY: &str =
     "Install it in Settings, under Audio and transcription, or run `sotto setup`.";
 
+/// Each lane has its own copy of Whisper, so more would cost too much memory.
+const MOST_LANES: usize = 4;
+
 /// A model by id, with when it was installed. Failures are kept too, until it is installed again.
 type Loaded<T> = Mutex<HashMap<String, (SystemTime, Result<Arc<T>>)>>;
 
 pub(crate) struct LocalModels {
     paths: Paths,
     threads: usize,
+    /// The recognisers give each utterance one thread, and not each all of them.
+    side_by_side: AtomicBool,
     parakeets: Loaded<Parakeet>,
     whispers: Loaded<Whisper>,
     turns: Loaded<TurnModel>,
@@ -65,6 +71,7 @@ impl LocalModels {
         Self {
             paths,
             threads,
+            side_by_side: false.into(),
             parakeets,
             whispers,
             turns,
@@ -149,6 +156,19 @@ impl LocalModels {
         })
     }
 
+    /// Only counts before a recogniser is loaded.
+    pub(super) fn favour_long_recordings(&self) {
+        // More utterances are begun than there are lanes, and only the cores then bound the threads.
+        let every_core =
+            std::thread::available_parallelism().is_ok_and(|cores| cores.get() == self.threads);
+        let fits = every_core && self.threads <= MOST_LANES && self.accelerator.lock().0.is_none();
+        self.side_by_side.store(fits, Ordering::Relaxed);
+    }
+
+    pub(super) fn lanes(&self) -> Option<usize> {
+        self.side_by_side.load(Ordering::Relaxed).then_some(self.threads)
+    }
+
     pub fn set_accelerator(&self, chosen: Option<Accelerator>) {
         if self.accelerator.lock().0 != chosen {
             *self.accelerator.lock() = (chosen, None);
@@ -167,7 +187,11 @@ impl LocalModels {
     }
 
     fn accelerated<T>(&self, runtime: &Runtime, open: impl Fn(&Runtime) -> Result<T>) -> Result<T> {
-        let Some(chosen) = self.accelerator.lock().0 else { return open(runtime) };
+        let Some(chosen) = self.accelerator.lock().0 else {
+            return open(
+                &self.lanes().map_or_else(|| runtime.clone(), |lanes| runtime.side_by_side(lanes)),
+            );
+        };
         let opened = if runtime.accelerators().contains(&chosen) {
             open(&runtime.on(chosen)).map_err(|error| error.message)
         } else {

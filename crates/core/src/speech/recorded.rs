@@ -21,15 +21,17 @@ impl Transcriber {
         blocks: impl Iterator<Item = Result<Vec<f32>>>,
         mut keep: impl FnMut(usize, Option<Line>) -> Result<()>,
     ) -> Result<()> {
+        // Twice the lanes, since a short utterance often waits for a stage that a long one is in.
+        let at_once = self.errand.core.models.lanes().map_or(AT_ONCE, |lanes| 2 * lanes);
         std::thread::scope(|scope| {
             let (mut running, mut begun) =
                 (VecDeque::<ScopedJoinHandle<(Self, usize, Result<_>)>>::new(), 0);
             let mut next = |utterance: Option<Utterance>| {
                 // The first goes alone, so that the others know its language. So do all beside a call.
                 let alone = utterance.is_none()
-                    || begun == 1
+                    || (begun == 1 && self.recognizer.language().is_none())
                     || self.errand.core.events.read(|now| now.call.is_some());
-                while running.len() >= if alone { 1 } else { AT_ONCE }
+                while running.len() >= if alone { 1 } else { at_once }
                     && let Some(oldest) = running.pop_front()
                 {
                     let (after, end, line) =

@@ -86,3 +86,11 @@ fn a_damaged_file_and_one_without_text_are_refused_with_the_cause() {
         cause(pdf((0..2001).map(|_| Canvas::new(A4.1)).collect())).contains("limit of 2000 pages")
     );
 }
+
+#[test]
+fn letters_beyond_western_europe_are_drawn_and_read_back() {
+    let text = "Łukasz przyjął; Ольга согласна; το δέχομαι (合同已经签署).";
+    let mut page = Canvas::new(A4.1);
+    page.text(60.0, 120.0, Type::plain(12.0), text);
+    assert_eq!(Source::from_pdf("note.pdf", pdf(vec![page])).unwrap().text.trim(), text);
+}

@@ -86,9 +86,9 @@ fn annotate(
         |right: f32| to_page.transform_rect_bbox(Rect::new(0.0, 0.0, right.into(), height.into()));
     let (original, width) = (up_to(width), width + stickies::GUTTER);
     let corners = |area: Rect| numbers(&[area.x0, area.y0, area.x1, area.y1]);
-    let form = dictionary! {"Type" => "XObject", "Subtype" => "Form", "BBox" => numbers(&[0.0, 0.0, width.into(), height.into()]), "Matrix" => numbers(&to_page.as_coeffs()), "Resources" => canvas::resources()};
-    let form =
-        document.add_object(Stream::new(form, stickies::draw((width, height), &notes).content));
+    let cards = stickies::draw((width, height), &notes);
+    let form = dictionary! {"Type" => "XObject", "Subtype" => "Form", "BBox" => numbers(&[0.0, 0.0, width.into(), height.into()]), "Matrix" => numbers(&to_page.as_coeffs()), "Resources" => canvas::resources(document, &cards.letters)};
+    let form = document.add_object(Stream::new(form, cards.content));
 
     let mut lineage = std::iter::successors(document.get_dictionary(page).ok(), |node| {
         node.get_deref(b"Parent", document).and_then(Object::as_dict).ok()

@@ -89,8 +89,8 @@ impl Whisper {
         let runtime = runtime.keeping_memory();
         Ok(Self {
             filters: MelFilters::whisper(),
-            encoder: runtime.open(&folder.join("encoder.onnx"))?,
-            decoder: runtime.open(&folder.join("decoder.onnx"))?,
+            encoder: runtime.open_for_each_lane(&folder.join("encoder.onnx"))?,
+            decoder: runtime.open_for_each_lane(&folder.join("decoder.onnx"))?,
             shape: read_json(folder, "config.json")?,
 
             pieces: vocabulary::pieces(folder, vocabulary.eos_token_id)?,
