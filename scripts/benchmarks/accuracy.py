@@ -9,8 +9,10 @@ from pathlib import Path
 import jiwer
 import librosa
 import numpy as np
+import peers
 import soundfile
-from harness import SHARED, Json, row, sotto, table
+from faster_whisper import WhisperModel
+from harness import PEERS, SHARED, THREADS, Json, row, sotto, table
 from speech import PARAKEET, RATE, WHISPER, load_clips, texts, word_errors
 from whisper_normalizer.basic import BasicTextNormalizer
 
@@ -24,30 +26,50 @@ def transcribe(
     return texts(sotto("transcribe", *paths, *options, settings=settings).lines)
 
 
+def untuned(paths: list[Path], language: str) -> list[list[str]]:
+    """What the same two models hear in `faster-whisper` and in fp32, given each clip whole."""
+    whisper = WhisperModel(str(PEERS / "whisper"), compute_type="int8", cpu_threads=THREADS)
+    parakeet = peers.Parakeet(PEERS / "parakeet-fp32", THREADS)
+    clips = [librosa.load(path, sr=RATE)[0] for path in paths]
+    segments = [
+        whisper.transcribe(clip, language=language, beam_size=1, without_timestamps=True)[0]
+        for clip in clips
+    ]
+    by_whisper = [" ".join(segment.text for segment in own) for own in segments]
+    if language == "zh":
+        return [by_whisper, by_whisper]
+    return [by_whisper, [parakeet.text(parakeet.hear(clip)) for clip in clips]]
+
+
+def compare(name: str, paths: list[Path], references: list[str], language: str) -> None:
+    def errors(heard: list[str]) -> str:
+        if language == "en":
+            return f"{word_errors(references, heard):.1f}%"
+        sides = [list(map(BasicTextNormalizer(), side)) for side in (references, heard)]
+        if language == "zh":
+            sides = [[" ".join(text.replace(" ", "")) for text in side] for side in sides]
+        return f"{100 * jiwer.wer(*sides):.1f}%"
+
+    own = [transcribe(paths, model, language) for model in MODELS.values()]
+    pairs = zip(untuned(paths, language), own, strict=True)
+    row(name, str(len(paths)), *(f"{errors(theirs)}, {errors(ours)}" for theirs, ours in pairs))
+
+
 def conditions(work: Path) -> None:
-    folder, plain = SHARED / "data/speech", BasicTextNormalizer()
+    folder = SHARED / "data/speech"
     with (folder / "manifest.tsv").open() as manifest:
         rows = list(csv.DictReader(manifest, delimiter="\t", quoting=csv.QUOTE_NONE))
-    table("Word errors; for Chinese, character errors", *MODELS)
+    table("Word errors, for Chinese character errors: peer, Sotto", "Clips", *MODELS)
     for language in ("de", "fr", "es", "zh"):
-        own, cells = [r for r in rows if r["language"] == language], []
-        for model in MODELS.values():
-            heard = transcribe([folder / r["file"] for r in own], model, language)
-            sides = [[plain(text) for text in side] for side in ([r["text"] for r in own], heard)]
-            if language == "zh":
-                sides = [[" ".join(text.replace(" ", "")) for text in side] for side in sides]
-            cells.append(f"{100 * jiwer.wer(*sides):.1f}%")
-        row(f"{language}, {len(own)} clips", *cells)
+        own = [r for r in rows if r["language"] == language]
+        compare(language, [folder / r["file"] for r in own], [r["text"] for r in own], language)
     clips, noises = load_clips(3, 2), sorted((SHARED / "data/noise").glob("*.flac"))
     paths = [work / f"{index}.wav" for index in range(len(clips))]
     for index, clip in enumerate(clips):
         noise = np.resize(librosa.load(noises[index % len(noises)], sr=RATE)[0], len(clip.audio))
         mixed = clip.audio + noise * clip.audio.std() / noise.std() / 10**0.5
         soundfile.write(paths[index], mixed / max(1, abs(mixed).max()), RATE)
-    errors = [
-        word_errors([c.text for c in clips], transcribe(paths, m, "en")) for m in MODELS.values()
-    ]
-    row(f"English 10 dB above noise, {len(clips)} clips", *(f"{error:.1f}%" for error in errors))
+    compare("English 10 dB above noise", paths, [clip.text for clip in clips], "en")
 
 
 def words(text: str) -> set[str]:

@@ -51,7 +51,9 @@ def conversations() -> None:
     ]
     plain = sotto("transcribe", *files, *TRANSCRIBE)
     labelled = sotto("transcribe", *files, "--speakers", *TRANSCRIBE)
-    calls = [sotto("listen", "--system", f, "--speed", "3", "--json", *OPTIONS) for f in files]
+    # With captions at this speed, the labels would be shed for want of processor time.
+    call, quiet = ("--speed", "3", "--json", *OPTIONS), {"agents.audio_gateway.enabled": "false"}
+    calls = [sotto("listen", "--system", file, *call, settings=quiet) for file in files]
     table("Conversations", "Diarization error", "Missed", "False", "Confused")
     for name, found in [
         ("Turns, whole recording", [line["turns"] for line in labelled.lines]),

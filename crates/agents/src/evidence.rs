@@ -141,7 +141,11 @@ impl<'a> Transcript<'a> {
                     ((std::cmp::Reverse(errors), hint == Some(entry.id), index), said)
                 })
             });
-        let ((std::cmp::Reverse(slips), _, index), quote) = matches.max()?;
+        let matches: Vec<_> = matches.collect();
+        // A "Yeah." that was said several times points to no line in particular.
+        let ambiguous = as_evidence && quote.len() <= 2 && matches.len() > 1;
+        let ((std::cmp::Reverse(slips), _, index), quote) =
+            matches.into_iter().max().filter(|((_, hinted, _), _)| *hinted || !ambiguous)?;
         Some((
             slips,
             Evidence { source: EvidenceSource::Transcript, id: self.entries[index].id, quote },
@@ -256,6 +260,13 @@ mod tests {
                 "{quote}"
             );
         }
+    }
+
+    #[test]
+    fn a_word_that_was_said_twice_is_evidence_only_with_its_line() {
+        let entries = [entry(1, 2, 1.0, "Yeah."), entry(2, 1, 2.0, "Yeah.")];
+        let found = |hint| Transcript::new(&entries).find("yeah", hint).map(|found| found.id);
+        assert_eq!((found(None), found(Some(1))), (None, Some(1)));
     }
 
     #[test]

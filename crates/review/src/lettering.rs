@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use hayro::kurbo::{BezPath, CubicBez, PathEl, Point, QuadBez};
+use hayro::kurbo::{BezPath, CubicBez, PathEl, Point, QuadBez, Rect};
 use lopdf::{Dictionary, Document, Object, Stream, dictionary};
 use skrifa::outline::OutlinePen;
 use skrifa::prelude::*;
@@ -90,9 +90,14 @@ impl OutlinePen for Pen {
 }
 
 impl Glyph {
+    fn bounds(&self) -> Rect {
+        self.outline.control_box().expand()
+    }
+
     fn procedure(&self) -> Stream {
+        let Rect { x0, y0, x1, y1 } = self.bounds();
         let (mut text, mut at) =
-            (format!("{} 0 -1000 -1000 2000 2000 d1\n", self.width), Point::ZERO);
+            (format!("{} 0 {x0} {y0} {x1} {y1} d1\n", self.width), Point::ZERO);
         for element in self.outline.elements() {
             let (points, operator) = match *element {
                 PathEl::MoveTo(to) => (vec![to], 'm'),
@@ -126,6 +131,7 @@ pub(crate) fn embed(document: &mut Document, letters: &BTreeSet<char>) -> Dictio
 
 fn font(document: &mut Document, letters: &[char]) -> Object {
     let (mut procedures, mut names, mut widths) = (Dictionary::new(), Vec::new(), [0.0; 256]);
+    let mut bounds = Rect::ZERO;
     // What lets a reader search and copy the text.
     let mut meanings = "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /Block def /CMapType 2 def\n1 begincodespacerange <00> <FF> endcodespacerange\n".to_owned();
     for (letter, glyph) in letters.iter().filter_map(|letter| Some((*letter, glyph(*letter)?))) {
@@ -133,6 +139,7 @@ fn font(document: &mut Document, letters: &[char]) -> Object {
         procedures.set(name.as_str(), document.add_object(glyph.procedure()));
         names.extend([Object::from(code), name.as_str().into()]);
         widths[usize::from(code)] = glyph.width;
+        bounds = bounds.union(glyph.bounds());
         let units: String =
             letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("{unit:04X}")).collect();
         writeln!(meanings, "1 beginbfchar <{code:02X}> <{units}> endbfchar")
@@ -144,7 +151,7 @@ fn font(document: &mut Document, letters: &[char]) -> Object {
     let font = dictionary! {
         "Type" => "Font",
         "Subtype" => "Type3",
-        "FontBBox" => numbers(&[0.0, -0.25 * EM, EM, EM]),
+        "FontBBox" => numbers(&[bounds.x0, bounds.y0, bounds.x1, bounds.y1].map(|edge| edge as f32)),
         "FontMatrix" => numbers(&[1.0 / EM, 0.0, 0.0, 1.0 / EM, 0.0, 0.0]),
         "CharProcs" => procedures,
         "Encoding" => dictionary! {"Differences" => names},

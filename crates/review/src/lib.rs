@@ -1,5 +1,6 @@
 //! Document reviews. Everything here is pure: time is passed in, and work for a model is handed
-//! out as a [`Task`] whose result is handed back.
+//! out as a [`Task`] whose result is handed back. Only `lettering` looks outside, for the
+//! machine's fonts.
 //!
 //! Each layer uses only those listed before it: `words`, `canvas`, `document`, `retrieval`,
 //! `intent`, `ledger`, `room`, `prompts`, `record`.

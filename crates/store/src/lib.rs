@@ -101,6 +101,8 @@ impl Store {
             .journal_mode(SqliteJournalMode::Wal)
             // Deleted text is overwritten, not left in free pages.
             .pragma("secure_delete", "on")
+            // Up to 32 MB. Erasing a meeting's words from a large index reads the same pages again and again.
+            .pragma("cache_size", "-32000")
             .busy_timeout(Duration::from_secs(20));
         let pool = SqlitePoolOptions::new().max_connections(4).connect_with(options).await?;
         match sqlx::migrate!("../../migrations").run(&pool).await {

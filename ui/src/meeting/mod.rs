@@ -109,7 +109,10 @@ pub fn DeleteButton() -> impl IntoView {
             "Delete this meeting?",
             text,
             "Delete",
-            move || app.run(DeleteMeeting { id }),
+            move || {
+                app.tell("Erasing the meeting, and its copies in the automatic backups…");
+                app.run_then(DeleteMeeting { id }, move |()| app.tell("The meeting is erased."));
+            },
         ));
     };
     view! { <IconButton icon=icon::LuTrash2 label="Delete meeting" on_click=ask /> }
