@@ -2,7 +2,7 @@
 #![allow(dead_code)]
 
 // By path, so that the fuzzer need not build the PDF readers.
-#[path = "../../crates/review/src/intent.rs"]
+#[path = "../../crates/review/src/intent/mod.rs"]
 mod intent;
 #[path = "../../crates/review/src/words.rs"]
 mod words;

@@ -153,11 +153,12 @@ pub(crate) fn follow_votes(
             },
         );
     }
-    if let Some(card) = cards
-        .iter_mut()
-        .find(|card| is_its(card) && card.hand_set.iter().all(|field| field != "status"))
-    {
+    let Some(card) = cards.iter_mut().find(|card| is_its(card)) else { return };
+    let is_free = |field: &str| card.hand_set.iter().all(|set| set != field);
+    if is_free("status") {
         card.status = if approvers.is_some() { CardStatus::Agreed } else { CardStatus::Proposed };
+    }
+    if is_free("who") {
         card.who = approvers.unwrap_or_default();
     }
 }
@@ -169,6 +170,17 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_later_vote_leaves_what_the_host_set_on_its_decision() {
+        let (mut cards, heading) =
+            (Vec::new(), Heading { number: "1".into(), title: "Fees".into(), level: 1, page: 1 });
+        follow_votes(&mut cards, 0, &heading, Some("Host".into()));
+        let edited = LedgerCard { who: "The board".into(), ..cards[0].clone() };
+        save(&mut cards, edited).unwrap();
+        follow_votes(&mut cards, 0, &heading, None);
+        assert_eq!((cards[0].status, &*cards[0].who), (Proposed, "The board"));
+    }
 
     fn risk(id: usize, text: &str, section: Option<SectionId>) -> LedgerCard {
         LedgerCard {

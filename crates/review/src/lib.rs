@@ -17,6 +17,7 @@ mod room;
 mod words;
 
 pub use document::{Paragraph, Source, render_page};
+pub use intent::section_asked_about;
 pub use ledger::Extract;
 pub use record::write_record;
 pub use retrieval::{Fact, Index, leans_on_earlier_talk};

@@ -201,6 +201,30 @@ impl Index {
             .cite(&text[offset..text.floor_char_boundary(span.end.min(offset + CHUNK))], offset)
     }
 
+    /// Up to four parts of a section: those that fit the question best, and else the first.
+    pub fn parts_of(&self, section: SectionId, question: &str) -> Vec<Excerpt> {
+        let (span, text, wanted) =
+            (self.source.span(section), &self.source.text, content_words(question));
+        let mut parts = vec![Range { start: span.start, end: span.start }];
+        for sentence in sentences(&text[span]) {
+            let last = parts.last_mut().expect("it begins with one");
+            let next = last.end..last.end + sentence.len();
+            match last.len() + next.len() > CHUNK && last.len() > OVERLAP {
+                true => parts.push(next),
+                false => last.end = next.end,
+            }
+        }
+        let telling: BTreeSet<_> = &wanted - &content_words("section clause");
+        parts.sort_by_cached_key(|part| {
+            std::cmp::Reverse(content_words(&text[part.clone()]).intersection(&telling).count())
+        });
+        let cite = |part: Range<usize>| {
+            let end = text.floor_char_boundary(part.end.min(part.start + 2 * CHUNK));
+            self.source.cite(&text[part.start..end], part.start)
+        };
+        parts.into_iter().take(EXCERPTS).map(cite).collect()
+    }
+
     /// The sentence of the document that a card rests on, if one shares half of its words.
     pub fn evidence(&self, card: &str, section: Option<SectionId>) -> Option<Excerpt> {
         let wanted = content_words(card);
@@ -273,6 +297,15 @@ mod tests {
             (index.chunks[0].start, index.chunks.last().unwrap().end),
             (0, index.source.text.len())
         );
+    }
+
+    #[test]
+    fn a_section_that_is_asked_about_is_read_from_its_start_or_where_it_fits() {
+        let index = index();
+        let whole = index.parts_of(1, "summarise it");
+        assert!(whole.len() == 4 && whole.iter().all(|part| part.section == "2 Exit"));
+        assert!(whole[0].text.contains("Exit"));
+        assert!(index.parts_of(1, "who may terminate?")[0].text.contains("Either party"));
     }
 
     #[test]

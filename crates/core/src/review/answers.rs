@@ -2,7 +2,7 @@
 
 use parking_lot::RwLock;
 use sotto_protocol::*;
-use sotto_review::{Index, Spoken, leans_on_earlier_talk, prompts};
+use sotto_review::{Index, Spoken, leans_on_earlier_talk, prompts, section_asked_about};
 
 use super::Review;
 use super::models::ReviewModels;
@@ -17,6 +17,7 @@ impl Core {
         index: &RwLock<Index>,
         models: &ReviewModels,
         question: &str,
+        focus: Option<SectionId>,
     ) -> (Spoken, Vec<usize>) {
         let (core, asked) = (self.clone(), question.to_owned());
         let meaning = blocking(move || {
@@ -32,8 +33,10 @@ impl Core {
                 question,
                 meaning.as_ref().map(|(vector, floor)| (vector.as_slice(), *floor)),
             );
-            let excerpts: Vec<_> =
-                chunks.iter().map(|chunk| index.excerpt(*chunk, question)).collect();
+            let excerpts = match section_asked_about(&index.source.headings, focus, question) {
+                Some(section) => index.parts_of(section, question),
+                None => chunks.iter().map(|chunk| index.excerpt(*chunk, question)).collect(),
+            };
             let facts = index.facts_about(question, &excerpts);
             (chunks, excerpts, facts)
         };
@@ -57,7 +60,8 @@ impl Review {
                 .unwrap_or(format!("{question} {previous}")),
             None => question.into(),
         };
-        let (spoken, chunks) = self.core.look_up(&self.index, &self.models, &question).await;
+        let focus = Some(self.read(|room| room.view().focus).await);
+        let (spoken, chunks) = self.core.look_up(&self.index, &self.models, &question, focus).await;
         self.graph.lock().retrieved.extend(chunks);
         spoken
     }
@@ -79,7 +83,7 @@ impl Handle<AskDocument> for Core {
         });
         let models = ReviewModels::new(Errand { core: self.clone(), meetings: Vec::new() });
         let (Spoken { generated, fallback, citations }, _) =
-            self.look_up(&index.await?, &models, &question).await;
+            self.look_up(&index.await?, &models, &question, None).await;
         Ok(DocumentAnswer {
             answer: generated.or(fallback).unwrap_or_default(),
             excerpts: citations,

@@ -1,6 +1,7 @@
 //! Runs the rooms of document reviews: their clock, storage, models and guests.
 
 mod answers;
+mod call;
 mod commands;
 mod guests;
 mod indexing;
@@ -15,7 +16,7 @@ use std::time::Duration;
 use parking_lot::{Mutex, RwLock};
 pub use sharing::Assets;
 use sotto_protocol::*;
-use sotto_review::{Index, Now, Room, Source, Voice};
+use sotto_review::{Index, Now, Room, Source};
 use tokio::sync::broadcast;
 use tokio::time::{Instant, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
@@ -102,6 +103,7 @@ impl Core {
         review.show_index().await?;
         review.spawn(review.clone().keep_time());
         review.spawn(review.clone().follow_call(self.subscribe()));
+        review.spawn(review.clone().keep_call_alive());
         review.spawn(review.clone().embed());
         review.spawn(review.clone().grow_graph());
         review.spawn(review.clone().watch_models());
@@ -189,48 +191,6 @@ impl Review {
             }
         }
         self.core.unload_review(self.id).await;
-    }
-
-    async fn follow_call(self: Arc<Self>, mut events: broadcast::Receiver<Envelope>) {
-        let mut call = self.core.events.read(|now| now.call.clone());
-        loop {
-            let Ok(Envelope { event, .. }) = events.recv().await else { continue };
-            let own = call.as_ref().filter(|call| call.meeting_id == self.id);
-            match event {
-                Event::CallChanged { call: now } => {
-                    if own.is_some() && now.is_none() {
-                        self.update(|room| drop(room.act(HostAction::Stop))).await;
-                    }
-                    call = now;
-                }
-                Event::Caption { .. } if own.is_some() => self.update(Room::stir).await,
-                Event::EntryAdded { meeting_id, entry, .. }
-                    if meeting_id == self.id
-                        && let Some(call) = own =>
-                {
-                    let voice = self.voice_of(&entry, call).await.unwrap_or(Voice::Unidentified);
-                    self.update(|room| drop(room.hear(voice, &entry.text))).await;
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// A line that is only labelled by its side of the call could be anyone's there.
-    async fn voice_of(&self, entry: &Entry, call: &Call) -> Option<Voice> {
-        let (tracks, speakers) = (
-            self.core.store.tracks(self.id).await.ok()?,
-            self.core.store.background(self.id).await.ok()?.speakers,
-        );
-        if entry.track == Track::Mic
-            && !tracks.iter().any(|recorded| recorded.track == Track::Mic && recorded.shared)
-        {
-            return Some(Voice::Host);
-        }
-        let speaker = speakers.into_iter().find(|speaker| speaker.answers_to(entry.speaker_id))?;
-        let shed = call.health.relief.contains(&Relief::ShedSpeakerLabels);
-        (!shed && (speaker.named || self.core.models.has_speaker_models()))
-            .then_some(Voice::Speaker(speaker))
     }
 
     fn announce_hosting(&self) -> Hosting {

@@ -131,8 +131,11 @@ impl Room {
         if let [only] = sections {
             self.focus(*only, message);
         }
+        // A vote that confirms the focus advances it, and must not overtake a move to a named section.
+        let mut effects = effects.to_vec();
+        effects.sort_by_key(|effect| !matches!(effect, Effect::Move(Some(_))));
         for effect in effects {
-            match *effect {
+            match effect {
                 Effect::Vote(section, vote) => self.vote(
                     self.view.messages[message].from.unwrap_or(HOST),
                     section,

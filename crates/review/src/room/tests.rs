@@ -138,6 +138,13 @@ fn starting_needs_a_scope_and_a_time_box_which_then_freeze() {
 }
 
 #[test]
+fn a_move_to_a_named_section_holds_when_the_same_message_confirms_the_focus() {
+    let mut stage = Stage::new(30);
+    stage.say(HOST, "Section 1 looks good, let's go to section 3");
+    assert_eq!((stage.states()[0], stage.copy.focus), (Confirmed, 2));
+}
+
+#[test]
 fn nudges_keep_their_schedule_and_the_time_box_ends_the_room_once() {
     let mut stage = Stage::new(10);
     stage.wait(100);

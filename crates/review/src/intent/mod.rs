@@ -14,21 +14,24 @@ macro_rules! patterns {
     };
 }
 
-// All but the first three are matched against text that `plain` has prepared.
+mod summons;
+pub(crate) use summons::Route;
+pub use summons::section_asked_about;
+
+// These are matched against text that `plain` has prepared.
 patterns! {
-    TYPED_SUMMONS = r"(?i)(?:^|[^\w@])@(?:sotto|h)\b[,:]?";
-    SPOKEN_SUMMONS = r"(?i)^\W*(?:hey\W+)?sotto\b\W*";
-    NOTE = r"(?is)^(?:note|annotate|comment)\b\s*(?<on>on\b)?\s*(?<rest>.*)$";
     NUMBERED = r"(?:\b(?:sections?|clauses?)|§+)\s*(\d+(?:\.\d+)*(?:\s*(?:,|,? and|&)\s*\d+(?:\.\d+)*)*)";
     NUMBER = r"\d+(?:\.\d+)*";
-    ONE_NUMBERED = r"(?:\b(?:section|clause)|§)\s*\d+(?:\.\d+)*";
     AFTER_A_LIST = r"^\s*(?:$|[^\w\s]|(?:looks?|are|is|needs?|approved|agreed|both|too|as|lgtm|please)\b)";
     JOINT = r",|\band\b";
+    FILLER = r"\b(?:the|this|sections?|clauses?|part|and|of|on|to|too|also|both|as (?:well|is|written|drafted))\b";
     CUE_WORDS = r"\b(?:object(?:s|ed|ing)? to|no objections?|approved?|agreed?|need(?:s|ed)? (?:some )?changes?)\b";
     CLAUSE_BREAK = r";|\bbut\b";
-    QUESTION = r"^\W*(?:(?:and|so|ok|okay|well|now)\W+)*(?:wh(?:at|en|ere|ich|o|om|ose|y)|how|am|is|are|was|were|do|does|did|can|could|shall|should|will|would|may|might|must|has|have|had|(?:is|are|was|does|did|should|would|could|has|have)n't)\b(?:[^']|'s|'re|$)|[?？]\W*$";
+    QUESTION = r"^\W*(?:(?:and|so|ok|okay|well|now)\W+)*(?:wh(?:at|en|ere|ich|o|om|ose|y)|how|am|is|are|was|were|do|does|did|can|could|shall|should|will|would|may|might|must|has|have|had|(?:is|are|was|does|did|should|would|could|has|have)n't)\b(?:[^']|'s|'re|$)|[?？]\W*$|, (?:(?:is|does|do|are)(?:n't)? (?:it|that|you)\b|right\W*$)";
     HEDGE = r"\b(?:if|unless|once|until|yet|maybe|might|would|wouldn't|said|\w+'d)\b";
-    REQUEST = r"\b(?:please|must|should|needs? to)\b";
+    CONDITION = r"\b(?:provid(?:ed|ing) \w+ \w+|subject to|[as][so] long as|assuming|on (?:the )?condition|conditional(?:ly)?|contingent|pending|when|whether)\b";
+    EXCEPTION = r"\b(?:except|excluding|apart from|aside from|other than|(?:all|everything|anything) but)\b";
+    REQUEST = r"\b(?:please|must|should|needs? to|let (?:me|us) know|tell (?:me|us)|make sure|check that)\b";
     NEGATOR = r"\b(?:not|never|cannot|nobody|no|none|neither|nor)\b|n't\b";
     NO_OBJECTIONS = r"\bno objections?\b";
     OBJECTION = r"\b(?:object(?:s|ed|ing)? to|disagree[sd]?|disagreeing|reject(?:s|ed|ing)?|need(?:s|ed)? (?:some )?changes?)\b";
@@ -37,8 +40,6 @@ patterns! {
     MOVE = r"\b(?:next section|mov(?:e|es|ed|ing) on|go(?:es|ing)? to|back to)\b";
     ONWARD = r"\b(?:next section|mov(?:e|es|ed|ing) on)\b";
     THIS_SECTION = r"\bthis (?:section|clause)\b";
-    ABOUT_SCOPE = r"\b(?:scope|progress)(?: of (?:this|the) review| so far| today)?\W*$|\b(?:(?:what(?:'s| is| sections? (?:is|are))?|sections?|time|minutes?|anything) (?:is |are |still |do we have )*(?:left|remaining|remains?)|how (?:much|long) (?:time |longer )?(?:do we|have we|is left)|where are we)\b|^\W*time\W*$";
-    EXPLAIN = r"\b(?:explain|summari[sz]e)\b";
 }
 
 const UNITS: [&str; 20] = [
@@ -67,13 +68,14 @@ const TENS: [&str; 8] =
     ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
 /// In lower case, with straight apostrophes, numbers in digits, and full stops only at the end of
-/// a sentence or within a number.
+/// a sentence or within a number. A condition that follows a sentence is made part of it.
 fn plain(text: &str) -> String {
     patterns! {
         WORD = r"[a-z]+";
         COMPOUND = r"\b([2-9])0_[ -]([1-9])_";
         DECIMAL = r"(\d) point (\d)";
         UNMARKED = r"\b(do|does|did|is|are|was|were|ca|wo|should|would|could|have|has)nt\b";
+        AFTERTHOUGHT = r"[.!] ((?:but (?:only )?|only )(?:if|once|when)|(?:but )?(?:only )?(?:unless|provid(?:ed|ing)|subject to|[as][so] long as|assuming|on condition))\b";
         ABBREVIATION = r"\b(inc|ltd|llc|corp|co|mrs?|ms|dr|e\.g|i\.e|etc|vs)\.|\.{2,}|…";
     }
     let digits = |found: &regex::Captures| {
@@ -93,6 +95,7 @@ fn plain(text: &str) -> String {
         .join(" ");
     let lower =
         UNMARKED.replace_all(&ABBREVIATION.replace_all(&lower, "$1 "), "${1}n't").into_owned();
+    let lower = AFTERTHOUGHT.replace_all(&lower, ", $1");
     let joined = COMPOUND.replace_all(&WORD.replace_all(&lower, digits), "$1$2").replace('_', "");
     DECIMAL.replace_all(&DECIMAL.replace_all(&joined, "$1.$2"), "$1.$2").into()
 }
@@ -102,15 +105,6 @@ pub(crate) enum Effect {
     Vote(SectionId, Vote),
     /// With none, to the next section.
     Move(Option<SectionId>),
-}
-
-#[derive(Debug, PartialEq)]
-pub(crate) enum Route {
-    /// With none, the section is unknown or the text is empty.
-    Annotate(Option<(SectionId, String)>),
-    Scope,
-    Document(String),
-    Persona(String),
 }
 
 /// The sections that can be talked about, and the one that is.
@@ -124,6 +118,8 @@ pub(crate) struct Scope<'a> {
 fn never_approves(sentence: &str, clause: &str) -> bool {
     QUESTION.is_match(sentence)
         || HEDGE.is_match(sentence)
+        || CONDITION.is_match(sentence)
+        || EXCEPTION.is_match(clause)
         || REQUEST.is_match(clause)
         || NEGATOR.is_match(&NO_OBJECTIONS.replace_all(clause, ""))
 }
@@ -140,29 +136,6 @@ fn numbers(text: &str) -> Vec<&str> {
         numbers
     };
     NUMBERED.captures_iter(text).filter_map(|found| found.get(1)).flat_map(of_list).collect()
-}
-
-/// A clause in parts, wherever a comma or "and" leads from one cue to another.
-fn by_cue(clause: &str) -> Vec<&str> {
-    let has_cue = |part: &str| {
-        [&OBJECTION, &ASSENT, &REFUSED_ASSENT, &MOVE].iter().any(|cue| cue.is_match(part))
-    };
-    let joints: Vec<_> = JOINT
-        .find_iter(clause)
-        .filter(|joint| {
-            NUMBERED.find_iter(clause).all(|list| !list.range().contains(&joint.start()))
-        })
-        .collect();
-    let (mut parts, mut start) = (Vec::new(), 0);
-    for (index, joint) in joints.iter().enumerate() {
-        let next =
-            &clause[joint.end()..joints.get(index + 1).map_or(clause.len(), |next| next.start())];
-        if has_cue(&clause[start..joint.start()]) && has_cue(next) {
-            parts.push(&clause[std::mem::replace(&mut start, joint.end())..joint.start()]);
-        }
-    }
-    parts.push(&clause[start..]);
-    parts
 }
 
 /// Without the cues, or "I object" would name a section called "Objectives".
@@ -226,6 +199,51 @@ impl Scope<'_> {
             .map(|found| found[0])
     }
 
+    /// For each word of a text that is no mere filler, whether it is part of a section's name.
+    fn name_words(&self, text: &str) -> Vec<bool> {
+        let titles: BTreeSet<_> =
+            self.named(text).into_iter().flat_map(|section| self.title_words(section)).collect();
+        let words = FILLER.split(text).flat_map(str::split_whitespace);
+        words
+            .filter(|word| word.contains(char::is_alphanumeric))
+            .map(|word| {
+                let own = content_words(word);
+                NUMBER.is_match(word) || (!own.is_empty() && own.is_subset(&titles))
+            })
+            .collect()
+    }
+
+    /// A clause in parts, wherever a comma or "and" leads from one cue to another, or between a
+    /// cue's section and a remark on another one.
+    fn by_cue<'a>(&self, clause: &'a str) -> Vec<&'a str> {
+        let has_cue = |part: &str| {
+            [&OBJECTION, &ASSENT, &REFUSED_ASSENT, &MOVE].iter().any(|cue| cue.is_match(part))
+        };
+        let names_one = |part: &str| !self.named(part).is_empty() || THIS_SECTION.is_match(part);
+        let stand_apart = |left: &str, right: &str| match (has_cue(left), has_cue(right)) {
+            (true, true) => true,
+            (false, false) => false,
+            _ if !names_one(left) || !names_one(right) => false,
+            (true, false) => self.name_words(right).contains(&false),
+            (false, true) => self.name_words(left).last() == Some(&false),
+        };
+        let joints: Vec<_> = JOINT
+            .find_iter(clause)
+            .filter(|joint| {
+                NUMBERED.find_iter(clause).all(|list| !list.range().contains(&joint.start()))
+            })
+            .collect();
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for (index, joint) in joints.iter().enumerate() {
+            let next_ends = joints.get(index + 1).map_or(clause.len(), |next| next.start());
+            if stand_apart(&clause[start..joint.start()], &clause[joint.end()..next_ends]) {
+                parts.push(&clause[std::mem::replace(&mut start, joint.end())..joint.start()]);
+            }
+        }
+        parts.push(&clause[start..]);
+        parts
+    }
+
     /// The lexical stage.
     pub fn effects(&self, message: &str) -> Vec<Effect> {
         let (message, mut effects) = (plain(message), Vec::new());
@@ -233,10 +251,9 @@ impl Scope<'_> {
             .map(str::trim)
             .filter(|sentence| !QUESTION.is_match(sentence) && !HEDGE.is_match(sentence))
         {
-            for (whole, clause) in CLAUSE_BREAK
-                .split(sentence)
-                .flat_map(|whole| by_cue(whole).into_iter().map(move |part| (whole, part.trim())))
-            {
+            for (whole, clause) in CLAUSE_BREAK.split(sentence).flat_map(|whole| {
+                self.by_cue(whole).into_iter().map(move |part| (whole, part.trim()))
+            }) {
                 let mut named = self.named(clause);
                 let target = named.first().copied().filter(|_| named.len() == 1);
                 named.extend(
@@ -308,64 +325,6 @@ impl Scope<'_> {
         let effects = sections.iter().filter_map(effect).collect();
         (sections, effects)
     }
-
-    /// None unless the message calls on the moderator.
-    pub fn summons(&self, message: &str, spoken: bool) -> Option<Route> {
-        let call =
-            TYPED_SUMMONS.find(message).or(SPOKEN_SUMMONS.find(message).filter(|_| spoken))?;
-        let request =
-            format!("{} {}", &message[..call.start()], message[call.end()..].trim_start())
-                .trim()
-                .to_owned();
-        let lower = plain(&request);
-        Some(match NOTE.captures(message[call.end()..].trim()) {
-            Some(note) => {
-                Route::Annotate(self.note(note["rest"].trim(), note.name("on").is_some()))
-            }
-            None if ABOUT_SCOPE.is_match(&lower) => Route::Scope,
-            None if EXPLAIN.is_match(&lower)
-                || sentences(&lower).any(|sentence| QUESTION.is_match(sentence.trim())) =>
-            {
-                Route::Document(request)
-            }
-            None => Route::Persona(request),
-        })
-    }
-
-    fn note(&self, rest: &str, after_on: bool) -> Option<(SectionId, String)> {
-        let words: Vec<_> = rest.split_inclusive([' ', ':']).collect();
-        // The longest opening that is nothing but a section's name.
-        let names_section = |count: &usize| {
-            let opening = plain(words[..*count].concat().trim_end_matches([' ', ':', ',', '.']));
-            let whole = |pattern: &Regex| {
-                pattern.find(&opening).is_some_and(|found| found.as_str() == opening)
-            };
-            let is_label = || {
-                self.resolve(&opening).is_some_and(|section| {
-                    content_words(&ONE_NUMBERED.replace(&opening, ""))
-                        .is_subset(&self.title_words(section))
-                })
-            };
-            whole(&ONE_NUMBERED)
-                || whole(&THIS_SECTION)
-                || (words[count - 1].ends_with(':')
-                    && (whole(&NUMBER)
-                        || (after_on && (!ONE_NUMBERED.is_match(&opening) || is_label()))))
-        };
-        let first_colon =
-            words.iter().position(|word| word.ends_with(':')).map_or(words.len(), |at| at + 1);
-        let count = (1..=first_colon.min(8)).rev().find(names_section).unwrap_or(0);
-        let (name, text) = (words[..count].concat(), words[count..].concat());
-        let section = if count == 0 || THIS_SECTION.is_match(&plain(&name)) {
-            Some(self.focus)
-        } else {
-            self.resolve(&plain(&name))
-        };
-        section.zip(
-            Some(text.trim_start_matches([' ', ':']).trim().to_owned())
-                .filter(|text| !text.is_empty()),
-        )
-    }
 }
 
 #[cfg(test)]
@@ -403,7 +362,7 @@ mod tests {
     const NO: fn(SectionId) -> Effect =
         |section| Effect::Vote(section, sotto_protocol::Vote::Object);
 
-    fn scope() -> Scope<'static> {
+    pub(super) fn scope() -> Scope<'static> {
         Scope { headings: &HEADINGS, sections: &[0, 1, 2, 3, 4, 5, 7], focus: 0 }
     }
 
@@ -435,6 +394,22 @@ mod tests {
             ("Neither section 2 nor section 3 looks good", vec![]),
             ("Section 3 covers pre-approved vendors", vec![]),
             ("Approved vendors are listed in section 3", vec![]),
+            ("Everything looks good except section 3", vec![]),
+            ("Apart from section 3, it all looks good", vec![]),
+            ("Section 2 looks good, section 3 is a problem", vec![YES(1)]),
+            ("Section 3 is a problem too, section 2 looks good", vec![YES(1)]),
+            ("I object to section 2 and section 3 is fine", vec![NO(1)]),
+            ("I approve section 2, now section 3", vec![YES(1)]),
+            ("I approve the trials and the payment terms as well", vec![YES(1), YES(5)]),
+            ("I approve section 2 and section 3 as written", vec![YES(1), YES(2)]),
+            ("I think section 2 and section 3 look good", vec![YES(1), YES(2)]),
+            ("I approve section 3 subject to legal review", vec![]),
+            ("Section 3 looks good as long as legal signs", vec![]),
+            ("I approve section 3. But only if legal agrees.", vec![]),
+            ("I approve section 3. If nobody minds, I will leave.", vec![YES(2)]),
+            ("Let me know whether section 3 looks good", vec![]),
+            ("Make sure section 3 is approved.", vec![]),
+            ("section 3 looks good, is that right", vec![]),
             ("LGTM", vec![]),
             ("Section 4 about data looks good", vec![]),
             ("Let's move on.", vec![Move(None)]),
@@ -456,51 +431,6 @@ mod tests {
     }
 
     #[test]
-    fn a_summons_takes_the_first_route_that_fits() {
-        let note = |section, text: &str| Some(Route::Annotate(Some((section, text.into()))));
-        for (message, spoken, route) in [
-            ("@Sotto note on section 2: net 60, not 30", false, note(1, "net 60, not 30")),
-            ("@h annotate on payment terms: too short", false, note(1, "too short")),
-            (
-                "Hey Sotto, note section three point one we need an opt-out.",
-                true,
-                note(3, "we need an opt-out."),
-            ),
-            ("@sotto comment ask legal: today", false, note(0, "ask legal: today")),
-            ("@sotto note on section 9: x", false, Some(Route::Annotate(None))),
-            ("@sotto note on section 2, 30 days is short", false, note(1, "30 days is short")),
-            ("@sotto note on section 2 call is at 10:30", false, note(1, "call is at 10:30")),
-            (
-                "@sotto what is the scope of the licence?",
-                false,
-                Some(Route::Document("what is the scope of the licence?".into())),
-            ),
-            ("@sotto note:", false, Some(Route::Annotate(None))),
-            ("@sotto what is left?", false, Some(Route::Scope)),
-            ("Sotto, how much time do we have?", true, Some(Route::Scope)),
-            (
-                "@sotto how much time does a customer get to pay?",
-                false,
-                Some(Route::Document("how much time does a customer get to pay?".into())),
-            ),
-            (
-                "summarise section 2 @sotto",
-                false,
-                Some(Route::Document("summarise section 2".into())),
-            ),
-            (
-                "@sotto I approve section 2",
-                false,
-                Some(Route::Persona("I approve section 2".into())),
-            ),
-            ("Sotto is slow", false, None),
-            ("mail me@sotto.example or @harry", false, None),
-        ] {
-            assert_eq!(scope().summons(message, spoken), route, "{message}");
-        }
-    }
-
-    #[test]
     fn a_models_claim_stands_only_where_the_message_points_to_that_section() {
         let reading = |message, section: &str, confidence| {
             scope()
@@ -517,6 +447,7 @@ mod tests {
             ("Happy with the terms", "2", 0.9),
             ("Happy with 3.1", "3", 0.9),
             ("Happy with 4", "4", 0.9),
+            ("Happy with everything but section 3", "3", 0.9),
         ] {
             assert_eq!(reading(message, section, confidence), [], "{message}");
         }
@@ -528,7 +459,7 @@ mod tests {
         #[test]
         fn a_question_hedge_or_negation_never_approves_at_either_stage(
             assent in "(I approve|we agree to|I confirm|LGTM|no objections to|we sign off|approved:) (section (2|three)|this section|the payment terms)",
-            spoiler in "if|unless|once|until|yet|maybe|might|would|said|not|never|cannot|nobody|no way|don't|please|must|should|need to",
+            spoiler in "if|unless|once|until|yet|maybe|might|would|said|not|never|cannot|nobody|no way|don't|please|must|should|need to|subject to|assuming|except|make sure",
             place in 0..8_usize,
             form in 0..4,
         ) {
