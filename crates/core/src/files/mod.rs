@@ -1,13 +1,16 @@
 //! Reading the files that users bring: documents and spreadsheets.
 
 mod document;
-mod spreadsheet;
+mod records;
+mod tables;
+mod terms;
 
 use std::path::Path;
 
 pub(crate) use document::{read_document, read_source, read_text};
+pub(crate) use records::read_records;
 use sotto_protocol::{Context, Error, ErrorCode, Result};
-pub(crate) use spreadsheet::{read_records, read_terms};
+pub(crate) use terms::read_terms;
 
 const LARGEST_FILE: u64 = 50_000_000;
 /// The most that one part of a DOCX or XLSX may unpack to.

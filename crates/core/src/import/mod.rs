@@ -46,11 +46,27 @@ fn read(path: &Path) -> Result<Contents> {
     Ok(Contents::Meeting(Box::new(into_meeting(turns)), guessed))
 }
 
+/// How long each turn lasts if its file does not say. Turns between two given times share that time.
+fn estimated_lengths(turns: &[Said]) -> Vec<f64> {
+    let spoken = |Said { text, .. }: &Said| {
+        let unspaced = text.chars().filter(|letter| is_unspaced(*letter)).count();
+        text.split(' ').count().max(unspaced / 2) as f64 / WORDS_A_SECOND
+    };
+    let mut lengths = Vec::new();
+    for run in turns.chunk_by(|_, next| next.start.is_none()) {
+        let next = turns.get(lengths.len() + run.len()).and_then(|next| next.start);
+        let room = next.map(|next| next - run[0].start.unwrap_or(0.0)).filter(|room| *room > 0.0);
+        let share = room.map_or(1.0, |room| (room / run.iter().map(spoken).sum::<f64>()).min(1.0));
+        lengths.extend(run.iter().map(|turn| share * spoken(turn)));
+    }
+    lengths
+}
+
 fn into_meeting(turns: Vec<Said>) -> MeetingDetail {
     let (mut detail, mut clock, mut ids) =
         (MeetingDetail::default(), 0.0, std::collections::HashMap::new());
-    let next_starts: Vec<_> = turns.iter().skip(1).map(|turn| turn.start).chain([None]).collect();
-    for (Said { start, end, speaker, text }, next) in turns.into_iter().zip(next_starts) {
+    let lengths = estimated_lengths(&turns);
+    for (Said { start, end, speaker, text }, length) in turns.into_iter().zip(lengths) {
         let speakers = &mut detail.background.speakers;
         let id = *ids.entry(speaker.to_lowercase()).or_insert_with(|| {
             let (id, named) = (speakers.len() as Id + 1, !speaker.is_empty());
@@ -63,17 +79,8 @@ fn into_meeting(turns: Vec<Said>) -> MeetingDetail {
             });
             id
         });
-        let words = text
-            .split(' ')
-            .count()
-            .max(text.chars().filter(|letter| is_unspaced(*letter)).count() / 2);
         let start = start.unwrap_or(clock);
-        clock = end
-            .unwrap_or(
-                (start + words as f64 / WORDS_A_SECOND)
-                    .min(next.filter(|next| *next > start).unwrap_or(f64::MAX)),
-            )
-            .max(start);
+        clock = end.unwrap_or(start + length).max(start);
         detail.entries.push(Line::new(Track::System, id, start..clock, text).entry);
     }
     detail

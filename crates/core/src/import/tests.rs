@@ -30,6 +30,8 @@ fn every_layout_gives_the_same_speakers_words_and_times() {
         "Kick-off\n3 May 2027, 09:00am\nBo started transcription\nAna de Ruiz   0:05\nR&D costs 3 < 4.\nNote: we meet at 10:30\nBo   1:02\n42",
         "[00:00:05] Ana de Ruiz: R&D costs 3 < 4. Note: we meet at 10:30\n\n[00:01:02] Bo: 42",
         "Ana de Ruiz (00:05): R&D costs 3 < 4. Note: we meet at 10:30\n  Bo (01:02):\n42",
+        "Ana de Ruiz: [00:05] R&D costs 3 < 4. Note: we meet at 10:30\nBo: [01:02] 42",
+        "Kick-off\n00:00:05\n\nAna de Ruiz: R&D costs 3 < 4. Note: we meet at\n10:30\n00:01:02\nBo: 42",
     ] {
         assert_eq!(turns(text), wanted(true), "{text}");
         assert_eq!(turns(&text.replace(' ', "\u{a0}")), wanted(true), "{text}");
@@ -40,6 +42,55 @@ fn every_layout_gives_the_same_speakers_words_and_times() {
         ),
         wanted(false)
     );
+}
+
+fn speakers(text: &str) -> Vec<String> {
+    turns(text).into_iter().map(|(_, speaker, _)| speaker).collect()
+}
+
+#[test]
+fn headings_above_the_first_turn_are_no_speakers() {
+    for top in [
+        "Meeting title: Kick-off\nDate: 3 May",
+        "Weekly sync: Q3\nStart time: 10:00\nAttendees: Ana",
+    ] {
+        assert_eq!(speakers(&format!("{top}\n\nAna: Hello.\nBo: Hi.")), ["Ana", "Bo"], "{top}");
+    }
+}
+
+#[test]
+fn callers_and_nicknames_are_speakers() {
+    let names = ["Ana", "+1 415 555 0100", "14155550101", "Robert \"Bob\" Lee"];
+    assert_eq!(speakers(&names.map(|name| format!("{name}: I agree.\n")).concat()), names);
+}
+
+#[test]
+fn times_of_day_count_from_the_first() {
+    let said = |start, name: &str| (Some(start), name.to_owned(), "Hi.".to_owned());
+    for text in [
+        "[11:58 AM] Ana: Hi.\n[12:01 PM] Amy: Hi.",
+        "11:58am Ana: Hi.\n12:01 p.m. Amy: Hi.",
+        "Ana (11:58:00 AM): Hi.\nAmy (12:01:00 PM): Hi.",
+    ] {
+        assert_eq!(turns(text), [said(0.0, "Ana"), said(180.0, "Amy")], "{text}");
+    }
+}
+
+#[test]
+fn a_number_that_ends_a_cue_is_kept_where_cues_have_no_numbers() {
+    let cues =
+        "WEBVTT\n\n00:01.000 --> 00:02.000\nThe budget is\n5000\n\n00:03.000 --> 00:04.000\nFine.";
+    assert_eq!(turns(cues)[0].2, "The budget is 5000");
+    let teams = "0:0:1.0 --> 0:0:2.0\nBo\n42\n0:0:3.0 --> 0:0:4.0\nAna\nFine.";
+    assert_eq!(turns(teams)[0], (Some(1.0), "Bo".into(), "42".into()));
+}
+
+#[test]
+fn estimated_times_never_overtake_a_given_one() {
+    let words = "word ".repeat(50);
+    let text = format!("00:00:00\nAna: {words}\nBo: {words}\n00:00:10\nAna: Yes.");
+    let entries = into_meeting(parse(&text).unwrap()).entries;
+    assert_eq!(entries.iter().map(|entry| entry.start).collect::<Vec<_>>(), [0.0, 5.0, 10.0]);
 }
 
 #[test]

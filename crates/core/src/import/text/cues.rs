@@ -28,6 +28,9 @@ pub(super) fn timing(line: &str) -> Option<(f64, f64)> {
 
 pub(super) fn read(lines: &[&str]) -> Result<Vec<Said>, String> {
     let is_vtt = lines.iter().take(5).any(|line| line.to_uppercase().starts_with("WEBVTT"));
+    let above_first = lines.iter().take_while(|line| timing(line).is_none());
+    let is_number = |line: &&str| line.parse::<u32>().is_ok();
+    let numbered = above_first.filter(|line| !line.is_empty()).last().is_some_and(is_number);
     let mut cues = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let Some(time) = timing(line) else {
@@ -51,7 +54,8 @@ pub(super) fn read(lines: &[&str]) -> Result<Vec<Said>, String> {
         if let Some(last) = paragraphs.last_mut().filter(|_| !is_last) {
             let stands_apart = last.len() == 1 && body.contains(&"") && body.last() != Some(&"");
             if stands_apart
-                || (last[last.len() - 1].parse::<u32>().is_ok()
+                || (numbered
+                    && body.iter().rfind(|line| !line.is_empty()).is_some_and(is_number)
                     && body.iter().filter(|line| !line.is_empty()).count() > 1)
             {
                 last.pop();
