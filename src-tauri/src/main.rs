@@ -7,7 +7,7 @@ mod tray;
 mod windows;
 
 use sotto_core::{Core, Options, Paths};
-use sotto_protocol::{EndCall, Event, Handle, Repair, Result, Tidy};
+use sotto_protocol::{EndCall, ErrorCode, Event, Handle, Repair, Result, Tidy};
 use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime};
 use tauri_plugin_window_state::StateFlags;
 use tokio::sync::broadcast::error::RecvError;
@@ -83,8 +83,8 @@ async fn mind_desktop(core: Core, app: AppHandle) {
             keys.clone_from(&now.settings.global_shortcut);
             tray::set_shortcut(&app, &core, &keys);
         }
-        if shown != (now.call.is_some(), now.offer.is_some()) {
-            shown = (now.call.is_some(), now.offer.is_some());
+        if shown != (now.call.is_some(), windows::has_question(&now)) {
+            shown = (now.call.is_some(), windows::has_question(&now));
             tray.as_ref().inspect(|tray| drop(tray.show(now.call.is_some())));
             windows::follow(&app, &now);
         }
@@ -103,13 +103,22 @@ async fn keep_house(core: Core) {
     // The models load once the window has had the processor, and before a call needs them.
     tokio::time::sleep(std::time::Duration::from_millis(1200)).await;
     let _ = core.load_speech_models(None).await;
-    let _ = core.handle(Repair {}).await;
+    // A missing model is no news: the meeting itself says that it waits for one.
+    if let Err(error) = core.handle(Repair {}).await
+        && !matches!(error.code, ErrorCode::SetupRequired | ErrorCode::Cancelled)
+    {
+        core.report(error);
+    }
     loop {
         // A call has better uses for the disk and the processor.
         if core.snapshot().call.is_none()
             && let Err(error) = core.handle(Tidy {}).await
         {
             tracing::warn!(code = %error.code, "the library could not be tidied");
+            // Whatever is done in a damaged library is lost when a backup takes its place.
+            if error.code == ErrorCode::Damaged {
+                core.report(error);
+            }
         }
         tokio::time::sleep(std::time::Duration::from_secs(3600)).await;
     }

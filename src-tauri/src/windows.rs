@@ -47,13 +47,16 @@ pub fn show_strip(app: &AppHandle, alone: bool) {
     });
 }
 
-/// Brings up the strip for an offer or a call that the user might not see, and takes it away after.
+/// Whether Sotto is asking if it should record, or if the call is over.
+pub fn has_question(now: &Snapshot) -> bool {
+    now.offer.is_some() || now.call.as_ref().is_some_and(|call| call.stops_at.is_some())
+}
+
+/// Brings up the strip for a question that the user might not see, and takes it away after.
 pub fn follow(app: &AppHandle, now: &Snapshot) {
     let Some(main) = app.get_webview_window(MAIN) else { return };
     match now.call.is_some() || now.offer.is_some() {
-        true if !main.is_focused().unwrap_or(false) && now.offer.is_some() => {
-            show_strip(app, false)
-        }
+        true if !main.is_focused().unwrap_or(false) && has_question(now) => show_strip(app, false),
         true => {}
         false if main.is_visible().unwrap_or(true) => close_strip(app),
         false => show_main(app),

@@ -89,6 +89,16 @@ fn a_model_is_installed_from_a_folder_and_damage_to_it_is_found_and_mended() {
 }
 
 #[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let sandbox = Sandbox::without_models();
+    let full_disk = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let mut command = sandbox.command(program("sotto"));
+    let ran = command.args(["config", "get", "language"]).stdout(full_disk).output().unwrap();
+    assert_eq!(ran.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&ran.stderr).contains("output could not be written"));
+}
+
+#[test]
 fn importing_a_newer_copy_of_a_sheet_updates_its_offerings() {
     let sandbox = Sandbox::default();
     let import = |text: &str| {

@@ -236,6 +236,10 @@ fn a_damaged_database_is_set_aside_and_the_backup_and_the_recordings_take_its_pl
         .flatten()
         .find(|entry| entry.file_name().to_string_lossy().starts_with("damaged-"));
     assert!(std::fs::read(aside.unwrap().path().join("sotto.db")).unwrap() == rubbish);
+
+    std::fs::write(sandbox.paths.database(), "").unwrap();
+    assert!(sandbox.attempt(&["doctor", "--repair"]).2.contains("was gone, and the backup of"));
+    assert!(words_of(&sandbox.meeting(2)["entries"]).contains("making the time"));
 }
 
 #[tokio::test(flavor = "multi_thread")]

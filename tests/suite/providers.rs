@@ -227,6 +227,18 @@ async fn ollama_is_asked_natively_and_told_not_to_truncate() {
 }
 
 #[tokio::test]
+async fn text_that_overflows_a_known_context_shrinks_the_next_prompt_and_not_the_context() {
+    let refuse = |request: &Received| match request.path.as_str() {
+        "/api/chat" => Some(failure(400, "the input exceeds the context length".into())),
+        _ => ollama(request),
+    };
+    let client = Client::of(StandIn::start(refuse).await);
+    assert_eq!(client.ask(OWN).await.unwrap_err().code, ErrorCode::TooLong);
+    assert_eq!(client.providers.prompt_room(OWN, "ask").await, Ok(1024 * BYTES_PER_TOKEN));
+    assert_eq!(client.providers.context(OWN).await, Ok(8192));
+}
+
+#[tokio::test]
 async fn the_real_context_of_lm_studio_and_vllm_is_respected() {
     let studio = json!({"models": [{"max_context_length": 99_999, "loaded_instances": [{"id": "qwen:7b", "config": {"context_length": 4096}}]}]});
     for (path, listing) in [

@@ -63,14 +63,10 @@ async fn voices_are_told_apart_corrected_and_known_again_only_when_asked() {
         said.map(|words| line(&corrected, words).speaker.as_str()),
         ["You", "Speaker 1", "Buyer", "Buyer", "Buyer"]
     );
-    core.handle(MergeSpeakers {
-        meeting_id,
-        from: line(&first, "two new depots").speaker_id,
-        into: buyer,
-    })
-    .await
-    .unwrap();
-    assert_eq!(again().await.background.speakers.len(), 2);
+    let into = line(&first, "two new depots").speaker_id;
+    core.handle(MergeSpeakers { meeting_id, from: buyer, into }).await.unwrap();
+    let names = again().await.background.speakers.into_iter().map(|speaker| speaker.name);
+    assert_eq!(names.collect::<Vec<_>>(), ["You", "Buyer"]);
     core.handle(UndoCorrection { meeting_id }).await.unwrap();
     assert_eq!(
         (again().await.entries, again().await.background.speakers),

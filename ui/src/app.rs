@@ -1,5 +1,7 @@
 //! What the whole window shares, kept current by the core's events.
 
+use wasm_bindgen::JsCast;
+
 use crate::ipc;
 use crate::meeting::OpenMeeting;
 use crate::prelude::*;
@@ -39,15 +41,24 @@ pub struct App {
     pub open: OpenMeeting,
     pub toast: RwSignal<Option<Toast>>,
     pub confirmation: RwSignal<Option<Confirmation>>,
+    /// How many are open, one above the other.
+    pub dialogs: RwSignal<usize>,
     /// Events that arrive while a snapshot is on its way, to be applied after it.
     held: StoredValue<Option<Vec<Envelope>>>,
     listeners: StoredValue<Vec<Listener>>,
+    sample_is_starting: StoredValue<bool>,
 }
 
 type Listener = std::sync::Arc<dyn Fn(&Event) + Send + Sync>;
 
 pub fn app() -> App {
     expect_context()
+}
+
+/// A field saves its text when it is left, but not when it is taken off the screen.
+fn leave_field() {
+    let field = document().query_selector("main :is(input, textarea):focus").ok().flatten();
+    field.inspect(|field| drop(field.unchecked_ref::<web_sys::HtmlElement>().blur()));
 }
 
 impl App {
@@ -74,8 +85,10 @@ impl App {
             open: OpenMeeting::new(),
             toast: RwSignal::default(),
             confirmation: RwSignal::default(),
+            dialogs: RwSignal::default(),
             held: StoredValue::new(Some(Vec::new())),
             listeners: StoredValue::default(),
+            sample_is_starting: StoredValue::default(),
         };
         provide_context(app);
         spawn_local(async move {
@@ -112,6 +125,13 @@ impl App {
                 self.go(self.route.get_untracked());
             });
         } else if seq == expected {
+            let in_call = self.live.read_untracked().call.is_some();
+            match &event {
+                Event::CallChanged { call: None } => leave_field(),
+                // Calls also begin from the tray and the shortcut.
+                Event::CallChanged { .. } if !in_call => self.remind_of_consent(),
+                _ => {}
+            }
             self.live.update(|live| {
                 live.seq = seq;
                 live.apply(&event);
@@ -150,7 +170,13 @@ impl App {
     }
 
     pub fn go(self, route: Route) {
+        if route != self.route.get_untracked() {
+            leave_field();
+            self.confirmation.set(None);
+        }
         if let Route::Meeting(id) = route {
+            self.open.revealed.set(None);
+            self.open.wanted.set(None);
             self.open.load(id);
         }
         self.route.set(route);
@@ -162,6 +188,19 @@ impl App {
             match ipc::call(request).await {
                 Ok(reply) => then(reply),
                 Err(error) => self.complain(&error),
+            }
+        });
+    }
+
+    /// Sends a change to the open meeting that is on screen already, and takes it off if it is refused.
+    pub fn amend<R: Request + 'static>(self, request: R, then: impl FnOnce(R::Reply) + 'static) {
+        spawn_local(async move {
+            match ipc::call(request).await {
+                Ok(reply) => then(reply),
+                Err(error) => {
+                    self.complain(&error);
+                    self.open.load(self.open.id());
+                }
             }
         });
     }
@@ -188,12 +227,13 @@ impl App {
     /// Starts recording, into a planned or ended meeting if one is given.
     pub fn start_call(self, meeting_id: Option<Id>) {
         let options = CallOptions { meeting_id, ..CallOptions::default() };
-        self.run_then(StartCall { options }, move |_| self.remind_of_consent());
+        self.run(StartCall { options });
     }
 
-    pub fn remind_of_consent(self) {
+    fn remind_of_consent(self) {
         let words = self.settings.get_untracked().consent_text;
-        if !words.is_empty() {
+        let is_sample = std::mem::take(&mut *self.sample_is_starting.write_value());
+        if !words.is_empty() && !is_sample {
             self.toast.set(Toast::offering(
                 "Ask the others for their consent.",
                 "Copy words for the chat",
@@ -203,6 +243,7 @@ impl App {
     }
 
     pub fn play_sample(self) {
+        self.sample_is_starting.set_value(true);
         self.run(StartSample { speed: None });
     }
 

@@ -74,6 +74,10 @@ pub fn Palette() -> impl IntoView {
         let key = event.key().to_lowercase().parse::<char>().ok().filter(|_| {
             (event.ctrl_key() || event.meta_key()) && !event.alt_key() && !event.shift_key()
         });
+        // Leaving a dialog by a shortcut would throw its form away. Muting must always work.
+        if app.dialogs.get_untracked() > usize::from(open.get_untracked()) && key != Some('d') {
+            return;
+        }
         if key == Some('k') {
             event.prevent_default();
             typed.set(String::new());

@@ -1,5 +1,7 @@
 //! Keeps quotes attached to their lines when the transcript is corrected.
 
+use std::collections::HashMap;
+
 use sotto_protocol::*;
 
 use crate::Host;
@@ -33,8 +35,14 @@ impl Anchors<'_> {
         }))
     }
 
-    fn mend(&self, point: &mut Point) {
+    /// `cards` has the new quote of each card that was mended, of which a point holds a copy.
+    fn mend(&self, point: &mut Point, cards: &HashMap<Id, String>) {
         point.evidence_refs.retain_mut(|evidence| {
+            if let (EvidenceSource::Insight, Some(quote)) =
+                (evidence.source, cards.get(&evidence.id))
+            {
+                evidence.quote.clone_from(quote);
+            }
             let quoted = evidence.source == EvidenceSource::Transcript;
             match quoted.then(|| self.follow(evidence.id, &evidence.quote)).flatten() {
                 Some(found) => found.map(|(found, _)| *evidence = found).is_some(),
@@ -49,6 +57,7 @@ impl Anchors<'_> {
 pub async fn follow_quotes(host: &impl Host, before: &[Entry], now: &[Entry]) -> Result<()> {
     let anchors = &Anchors { before, now };
     let mend_cards = |cards: &mut Vec<Insight>| {
+        let mut mended = HashMap::new();
         for card in cards {
             match card.entry_id.and_then(|id| anchors.follow(id, &card.source_context)) {
                 Some(Some((found, speaker_id))) => {
@@ -59,19 +68,23 @@ pub async fn follow_quotes(host: &impl Host, before: &[Entry], now: &[Entry]) ->
                     (card.entry_id, card.source_context, card.unverified) =
                         (None, String::new(), true)
                 }
-                None => {}
+                None => continue,
             }
+            mended.insert(card.id, card.source_context.clone());
         }
+        mended
     };
-    host.revise(mend_cards).await?;
+    let cards = host.revise(mend_cards).await?;
     let (mut signals, briefing) = host.synthesis().await?;
     signals
         .current
         .iter_mut()
         .chain(&mut signals.history)
-        .for_each(|signal| anchors.mend(&mut signal.point));
+        .for_each(|signal| anchors.mend(&mut signal.point, &cards));
     host.save_signals(&signals).await?;
     let Some(mut briefing) = briefing else { return Ok(()) };
-    briefing.sections.values_mut().flatten().for_each(|point| anchors.mend(point));
+    for sections in briefing.drafts.values_mut().chain([&mut briefing.sections]) {
+        sections.values_mut().flatten().for_each(|point| anchors.mend(point, &cards));
+    }
     host.save_briefing(&briefing).await
 }

@@ -33,9 +33,8 @@ impl<H: Host> Crew<H> {
             return Err(Error::invalid("There is no transcript to write a briefing from."));
         }
         let (signals, earlier) = self.host.synthesis().await?;
-        let earlier = earlier.filter(Briefing::is_usable);
         let mut briefing = Briefing { created_at: self.host.now(), ..Briefing::default() };
-        if earlier.is_none() {
+        if !earlier.is_some_and(|earlier| earlier.is_usable()) {
             self.host.save_briefing(&briefing).await?;
         }
         let language = match language.and_then(language_name) {
@@ -45,11 +44,16 @@ impl<H: Host> Crew<H> {
             None => "Write the briefing in the language of the meeting.".into(),
         };
         let written = self.write(&mut briefing, plan, &signals, &language).await;
-        if let Err(error) = &written {
-            briefing = Briefing {
-                error: Some(error.clone()),
-                ..earlier.unwrap_or(Briefing { status: BriefingStatus::Error, ..briefing })
-            };
+        // Read again, because actions may have been ticked and quotes corrected meanwhile.
+        let earlier = self.host.synthesis().await?.1.filter(Briefing::is_usable);
+        match &written {
+            Ok(()) => keep_done(&mut briefing, earlier.as_ref(), &self.host.insights().await?),
+            Err(error) => {
+                briefing = Briefing {
+                    error: Some(error.clone()),
+                    ..earlier.unwrap_or(Briefing { status: BriefingStatus::Error, ..briefing })
+                }
+            }
         }
         self.host.save_briefing(&briefing).await?;
         written.map(|()| briefing)
@@ -153,6 +157,14 @@ impl<H: Host> Job<'_, H> {
             ("clusters", schema::list(cluster, 5)),
         ]);
         let (sections, replies) = self.write_sections(prompt, fields).await?;
+        let is_empty = |sections: &Sections| sections.values().all(Vec::is_empty);
+        if is_empty(&sections) && !briefing.drafts.values().all(is_empty) {
+            return Err(Error::new(
+                ErrorCode::ParseFailed,
+                "The arbiter kept nothing of the drafts.",
+            )
+            .remedy("Try again, or pick a larger model for it."));
+        }
 
         let transcript = Transcript::new(&scene.entries);
         let notes: Vec<_> =
@@ -197,6 +209,35 @@ impl<H: Host> Job<'_, H> {
             }
         }
         Ok((sections, replies))
+    }
+}
+
+/// Ticks the actions that were done in an earlier briefing or as cards. A model words them anew each
+/// time, so one is also known by its line, if it is the only action there.
+fn keep_done(briefing: &mut Briefing, earlier: Option<&Briefing>, cards: &[Insight]) {
+    let line_of = |point: &Point| {
+        let mut evidence = point.evidence_refs.iter();
+        evidence.find(|cited| cited.source == EvidenceSource::Transcript).map(|cited| cited.id)
+    };
+    let before: Vec<_> = match earlier {
+        Some(earlier) => (earlier.points(Section::ActionPlan).iter())
+            .map(|point| (point.heading(), line_of(point), point.status == Some(PointStatus::Done)))
+            .collect(),
+        None => (cards.iter().filter(|card| card.item_type == "action_item"))
+            .map(|card| (card.text.as_str(), card.entry_id, card.answered))
+            .collect(),
+    };
+    let plan = briefing.sections.entry(Section::ActionPlan).or_default();
+    let lines: Vec<_> = plan.iter().map(line_of).collect();
+    for (point, line) in plan.iter_mut().zip(&lines) {
+        let alone = line.is_some()
+            && lines.iter().filter(|other| *other == line).count() == 1
+            && before.iter().filter(|(_, other, _)| other == line).count() == 1;
+        if before.iter().any(|(heading, its_line, done)| {
+            *done && (identity(heading) == identity(point.heading()) || (alone && its_line == line))
+        }) {
+            point.status = Some(PointStatus::Done);
+        }
     }
 }
 

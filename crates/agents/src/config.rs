@@ -75,6 +75,10 @@ impl Configs {
         Self(all)
     }
 
+    pub fn all_use(&self, model_id: &str) -> bool {
+        Agent::text_agents().all(|agent| self[agent].model_id == model_id)
+    }
+
     pub fn into_list(self) -> Vec<AgentConfig> {
         self.0.into_values().collect()
     }

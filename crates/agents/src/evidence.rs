@@ -1,6 +1,6 @@
 //! Checks a model's quotes against the transcript. What comes out is the transcript's own words.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -17,11 +17,33 @@ static LINE_LABEL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\[L\d+\]\s*|[^.?!\n\]]{0,60}\(S\d+, \w+\):").expect("a fixed pattern")
 });
 static QUOTATION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^[ \t]*>[ \t]*["“]?([^"“”\n]+)["”]?$|"([^"\n]+)"|„([^“”\n]+)[“”]|“([^”\n]+)”|«([^»\n]+)»|「([^」\n]+)」"#).expect("a fixed pattern")
+    Regex::new(r#"(?m)^[ \t]*>[ \t]*["“]?([^"“”\n]+)["”]?$|"([^"\n]+)"|„([^“”\n]+)[“”]|“([^”\n]+)”|«([^»\n]+)»|「([^」\n]+)」|\B['‘](?<single>\p{L}(?:[^'’\n]|\b['’]\b)*)['’]\B"#).expect("a fixed pattern")
 });
 
 fn spoken_words(text: &str) -> Vec<Word> {
     words(text).into_iter().filter(|word| !LEXICON.fillers.has(&word.folded)).collect()
+}
+
+/// Whether a slip changes the sense: a negation lost or gained, or another number or date.
+fn contradicts(quote: &[Word], said: &[&Word]) -> bool {
+    let among = |is_kind: &dyn Fn(&str) -> bool| -> [BTreeSet<&str>; 2] {
+        let sides = [quote.iter().collect(), said.to_vec()];
+        sides.map(|side| {
+            side.iter().map(|word| &*word.folded).filter(|word| is_kind(word)).collect()
+        })
+    };
+    let [quoted, spoken] = among(&|word| LEXICON.negations.has(word));
+    // Digits and number words are compared apart, so that "40" may stand for "forty".
+    let facts: [&dyn Fn(&str) -> bool; 3] = [
+        &|word| word.contains(|letter: char| letter.is_ascii_digit()),
+        &|word| LEXICON.numbers.has(word) || LEXICON.large_numbers.has(word),
+        &|word| LEXICON.dates.has(word),
+    ];
+    quoted.is_empty() != spoken.is_empty()
+        || facts
+            .map(among)
+            .iter()
+            .any(|[ours, theirs]| !ours.is_subset(theirs) && !theirs.is_subset(ours))
 }
 
 /// A transcript prepared for searching.
@@ -127,7 +149,8 @@ impl<'a> Transcript<'a> {
                 let (errors, first, last) = closest_passage(quote, &heard)?;
                 // A word or two proves nothing, unless it is all that was said, like "No."
                 let substantial = !as_evidence || quote.len() > 2 || quote.len() == own.len();
-                (errors <= slips && first < own.len() && substantial).then(|| {
+                let stands = errors <= slips && first < own.len() && substantial;
+                (stands && !contradicts(quote, &heard[first..=last])).then(|| {
                     let (entry, start, end) =
                         (&self.entries[index], heard[first].span.start, heard[last].span.end);
                     let said = match last < own.len() {
@@ -192,6 +215,10 @@ pub(crate) fn check_quotations(
 ) -> String {
     let checked = QUOTATION.replace_all(prose, |found: &Captures| {
         let quotation = found.iter().skip(1).flatten().next().map_or("", |inner| inner.as_str());
+        // Single marks around a word or two name a thing more often than they quote it.
+        if found.name("single").is_some() && words(quotation).len() <= 2 {
+            return found[0].to_owned();
+        }
         match really_said(quotation) {
             Some(said) if found.get(1).is_some() => format!("> “{said}”"),
             Some(said) => format!("“{said}”"),
@@ -237,6 +264,13 @@ mod tests {
                 Some((1, "forty thousand a year is more than we budgeted.")),
             ),
             ("fifty thousand a year is more than we planned for", None),
+            ("fifty thousand a year is more than we budgeted", None),
+            ("forty thousand a year is not more than we budgeted", None),
+            ("before the board meets in April", None),
+            (
+                "40 thousand a year is more than we budgeted",
+                Some((1, "forty thousand a year is more than we budgeted.")),
+            ),
             ("a year is more than we wanted", Some((1, "a year is more than we budgeted."))),
             ("[L2] Sam (S1, team): Would a pilot help?", Some((2, "Would a pilot help?"))),
             ("no", Some((3, "No."))),
@@ -279,6 +313,17 @@ mod tests {
         assert_eq!(
             checked,
             "She said “more than we budgeted” and we will sign today (unverified).\nThey love the price (unverified)"
+        );
+    }
+
+    #[test]
+    fn single_marks_are_checked_too_and_apostrophes_are_left_alone() {
+        let entries = call();
+        assert_eq!(
+            Transcript::new(&entries).honest(
+                "It's the buyers' 'big worry'. She said 'we'll sign it today' and ‘more than we budgeted’."
+            ),
+            "It's the buyers' 'big worry'. She said we'll sign it today and “more than we budgeted”."
         );
     }
 

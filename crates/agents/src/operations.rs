@@ -1,7 +1,7 @@
 //! The Principal Agent's edits to saved insights.
 
 use serde_json::{Value, json};
-use sotto_protocol::item_type::{LENSES, OPPORTUNITY, QUESTION};
+use sotto_protocol::item_type::{ACTION_ITEM, LENSES, OPPORTUNITY, QUESTION};
 use sotto_protocol::{Agent, Insight, Timestamp};
 
 use crate::dedupe::{LIVE_MEMORY, Tally};
@@ -10,12 +10,14 @@ use crate::reply::text;
 use crate::scene::Scene;
 use crate::schema::{self, ALIAS, PHRASE, SENTENCE};
 
-pub(crate) fn schema() -> Value {
+/// Without the operation that its asker may not use.
+pub(crate) fn schema(without: &str) -> Value {
     let (id, sentence) = (|| schema::text(ALIAS), || schema::text(SENTENCE));
     let maybe = || schema::optional(sentence());
     let operation = |name, fields: Vec<(&'static str, Value)>| {
         let reason = ("reason", schema::optional(schema::text(PHRASE)));
-        schema::object([("op", schema::one_of([name]))].into_iter().chain(fields).chain([reason]))
+        let all = [("op", schema::one_of([name]))].into_iter().chain(fields).chain([reason]);
+        (name != without).then(|| schema::object(all))
     };
     let operations = [
         operation(
@@ -42,6 +44,7 @@ pub(crate) fn schema() -> Value {
             "merge",
             vec![("keep_id", id()), ("remove_id", id()), ("merged_text", sentence())],
         ),
+        operation("dismiss", vec![("id", id())]),
         operation(
             "create",
             vec![
@@ -52,6 +55,7 @@ pub(crate) fn schema() -> Value {
             ],
         ),
     ];
+    let operations: Vec<_> = operations.into_iter().flatten().collect();
     schema::object([("operations", schema::list(json!({"anyOf": operations}), 12))])
 }
 
@@ -93,9 +97,11 @@ impl Editor<'_> {
             "answer" => {
                 let (answer, followup) = (prose("answer_summary"), prose("followup"));
                 let needs_followup = operation["needs_followup"] == true && !followup.is_empty();
+                // For an action, answered means done, and only the user can know that.
+                let is_open = |card: &Insight| !card.answered && !card.is(ACTION_ITEM);
                 let target = self
                     .target(operation, "id")
-                    .filter(|index| !self.insights[*index].answered && !answer.is_empty())?;
+                    .filter(|index| is_open(&self.insights[*index]) && !answer.is_empty())?;
                 self.change(target, operation, |card| {
                     (card.answered, card.answer_summary, card.needs_followup) =
                         (true, answer, needs_followup);
@@ -131,7 +137,8 @@ impl Editor<'_> {
                     .filter(|index| !self.insights[*index].is(new_type))?;
                 self.tally.opportunities += usize::from(new_type == OPPORTUNITY);
                 self.change(target, operation, |card| {
-                    (card.item_type, card.lens_label) = (new_type.into(), String::new())
+                    (card.item_type, card.lens_label) = (new_type.into(), String::new());
+                    card.answered &= new_type != ACTION_ITEM;
                 })
             }
             "adjust" => self.change(self.target(operation, "id")?, operation, |card| {
@@ -152,6 +159,9 @@ impl Editor<'_> {
                     card.starred |= starred;
                 });
                 self.change(remove, operation, |card| card.dismissed = true)
+            }
+            "dismiss" => {
+                self.change(self.target(operation, "id")?, operation, |card| card.dismissed = true)
             }
             "create" => {
                 let mut card = Insight {

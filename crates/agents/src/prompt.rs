@@ -157,15 +157,17 @@ pub(crate) fn pieces(mut text: &str, size: usize) -> impl Iterator<Item = &str> 
     })
 }
 
-/// The entries of the last `seconds`, reaching further back to any after entry `read`.
+/// The entries of the last `seconds`, reaching further back to any that is unread.
 ///
 /// The start moves in steps of half the window, so that between steps each prompt begins with
 /// the one before it.
-pub(crate) fn window(entries: &[Entry], seconds: f64, read: Option<Id>) -> &[Entry] {
+pub(crate) fn window(
+    entries: &[Entry],
+    seconds: f64,
+    is_unread: impl Fn(&Entry) -> bool,
+) -> &[Entry] {
     let (newest, step) = (entries.iter().map(|entry| entry.end).fold(0.0, f64::max), seconds / 2.0);
     let from = ((newest - seconds) / step).floor() * step;
-    let first = entries
-        .iter()
-        .position(|entry| entry.end >= from || read.is_some_and(|read| entry.id > read));
+    let first = entries.iter().position(|entry| entry.end >= from || is_unread(entry));
     &entries[first.unwrap_or(entries.len())..]
 }

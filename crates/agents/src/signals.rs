@@ -57,7 +57,7 @@ pub(crate) fn update_rows(
         .clone();
         row.source_context = said.map(|evidence| evidence.quote.clone()).unwrap_or_default();
         row.entry_id = said.map(|evidence| evidence.id);
-        row.unverified = point.evidence_refs.is_empty();
+        row.unverified = !point.rests_on_a_quote();
         shown.current.extend((!row.dismissed).then(|| signal.clone()));
     }
     let cited = shown.cited(|_| false);

@@ -12,7 +12,8 @@ use crate::stream::DeviceInput;
 use crate::{AudioFile, FRAME};
 
 const TICK: Duration = Duration::from_millis(20);
-/// A tick this late means that the machine was asleep, which counts as a pause.
+/// A tick this late means that the machine was asleep, so the clock stands still. Whatever the
+/// devices delivered meanwhile is kept, since a stalled disk looks the same.
 const ASLEEP: Duration = Duration::from_secs(8);
 
 /// The same stretch of time on both tracks.
@@ -170,8 +171,8 @@ fn pump(
         let now = Instant::now();
         let elapsed = now - std::mem::replace(&mut last_tick, now);
         let stopped = switches.stopped.load(Relaxed);
-        let paused = switches.paused.load(Relaxed) || elapsed > ASLEEP;
-        if !paused {
+        let paused = switches.paused.load(Relaxed);
+        if !paused && elapsed <= ASLEEP {
             running += elapsed;
         }
         let due = samples_in(running.as_secs_f64() * speed).max(taken);

@@ -52,29 +52,33 @@ impl RateCheck {
 #[derive(Default)]
 pub(crate) struct SilenceCheck {
     silent_for: usize,
-    heard: bool,
+    heard_for: usize,
     /// The device has fallen silent and come back, so it has a noise gate and is not dead.
     gated: bool,
 }
 
 impl SilenceCheck {
+    /// Longer than people listen without a sound that opens a noise gate.
+    const LONGEST_GATED: usize = 5 * 60 * SAMPLE_RATE;
+    const LONGEST_CHIME: usize = 2 * SAMPLE_RATE;
+
     pub fn observe(&mut self, samples: &[f32]) {
         if samples.iter().all(|sample| sample.abs() < 1e-7) {
             self.silent_for += samples.len();
         } else {
-            self.gated |= self.heard && self.silent_for > SAMPLE_RATE / 2;
-            (self.silent_for, self.heard) = (0, true);
+            self.gated |= self.heard_for > 0 && self.silent_for > SAMPLE_RATE / 2;
+            (self.silent_for, self.heard_for) = (0, self.heard_for + samples.len());
         }
     }
 
     pub fn verdict(&self, track: Track) -> Option<Error> {
         let (message, remedy) = match track {
             _ if self.silent_for < 8 * SAMPLE_RATE => return None,
-            Track::Mic if !self.gated => {
+            Track::Mic if !self.gated || self.silent_for > Self::LONGEST_GATED => {
                 ("The microphone is sending only silence.", platform::SILENT_MICROPHONE_REMEDY)
             }
             // A quiet far side is pure silence too, so only a track that never spoke is suspect.
-            Track::System if !self.heard => (
+            Track::System if self.heard_for <= Self::LONGEST_CHIME => (
                 "Nothing has been heard from the other side yet.",
                 "If they are talking, pick the output that your call uses in Settings.",
             ),
@@ -104,17 +108,24 @@ mod tests {
         assert!(corrections(|tick| if tick % 60 < 20 { 960 } else { 0 }).is_empty());
     }
 
+    fn is_reported(track: Track, seconds: &[(usize, f32)]) -> bool {
+        let mut check = SilenceCheck::default();
+        seconds.iter().for_each(|(count, value)| check.observe(&vec![*value; count * SAMPLE_RATE]));
+        check.verdict(track).is_some()
+    }
+
     #[test]
-    fn a_microphone_that_dies_is_reported_but_a_gated_one_is_not() {
-        let verdict = |seconds: &[(usize, f32)]| {
-            let mut check = SilenceCheck::default();
-            seconds
-                .iter()
-                .for_each(|(count, value)| check.observe(&vec![*value; count * SAMPLE_RATE]));
-            check.verdict(Track::Mic)
-        };
-        assert!(verdict(&[(5, 0.001), (9, 0.0)]).is_some());
-        assert!(verdict(&[(5, 0.001), (7, 0.0)]).is_none());
-        assert!(verdict(&[(1, 0.1), (2, 0.0), (1, 0.1), (60, 0.0)]).is_none());
+    fn a_chime_does_not_pass_for_the_other_side() {
+        assert!(is_reported(Track::System, &[(1, 0.1), (9, 0.0)]));
+        assert!(!is_reported(Track::System, &[(4, 0.1), (60, 0.0)]));
+    }
+
+    #[test]
+    fn a_microphone_that_dies_is_reported_but_a_gated_one_only_after_minutes() {
+        assert!(is_reported(Track::Mic, &[(5, 0.001), (9, 0.0)]));
+        assert!(!is_reported(Track::Mic, &[(5, 0.001), (7, 0.0)]));
+        let gated =
+            |seconds| is_reported(Track::Mic, &[(1, 0.1), (2, 0.0), (1, 0.1), (seconds, 0.0)]);
+        assert!(!gated(60) && gated(301));
     }
 }

@@ -149,7 +149,7 @@ pub fn print_briefing(briefing: &Briefing, background: &Background) {
             let owner = Some(point.owner_name(&background.speakers))
                 .filter(|name| !name.is_empty())
                 .map(|name| format!(" [{name}]"));
-            let unverified = if point.evidence_refs.is_empty() { " (unverified)" } else { "" };
+            let unverified = if point.rests_on_a_quote() { "" } else { " (unverified)" };
             say(plain(&format!(
                 "* {}{}{unverified}\n    {}",
                 point.title,

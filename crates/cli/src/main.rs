@@ -68,7 +68,9 @@ async fn run(verb: Verb) -> Result<ExitCode> {
     if records {
         core.handle(Tidy {}).await.err().iter().for_each(output::warn);
     }
-    Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let succeeded = succeeded?;
+    output::all_was_said()?;
+    Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// The commands that either succeed whole or fail with one error.

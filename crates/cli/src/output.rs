@@ -1,21 +1,35 @@
 //! Printing to a terminal.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
 use sotto_core::Core;
-use sotto_protocol::{Entry, Error, Event, Insight, Result, clock};
+use sotto_protocol::{Entry, Error, ErrorCode, Event, Insight, Result, clock};
 
 /// Text from people and models must not be able to steer the terminal.
 pub fn plain(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), " ")
 }
 
-/// Prints a line of the result. A closed pipe, as from `head`, is not an error.
+static FIRST_FAILURE: OnceLock<Error> = OnceLock::new();
+
+/// Prints a line of the result. A failure must not end a call, so it waits for [`all_was_said`].
 pub fn say(line: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            let message = format!("The output could not be written: {cause}.");
+            FIRST_FAILURE.get_or_init(|| Error::new(ErrorCode::Storage, message));
+        }
+        _ => {}
+    }
+}
+
+/// A closed pipe, as from `head`, is not a failure.
+pub fn all_was_said() -> Result<()> {
+    FIRST_FAILURE.get().cloned().map_or(Ok(()), Err)
 }
 
 pub fn json(value: &impl serde::Serialize) {

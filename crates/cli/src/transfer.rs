@@ -84,9 +84,10 @@ pub async fn export(
     let folder = tempfile::tempdir().context(ErrorCode::Storage, ATTEMPT)?;
     let path = folder.path().join("export");
     core.handle(Export { meeting_id, format, path: path.clone() }).await?;
-    match std::fs::File::open(path)
-        .and_then(|mut file| std::io::copy(&mut file, &mut std::io::stdout()))
-    {
+    // Gone as soon as it is open, so that Ctrl-C at a waiting pipe leaves no copy.
+    let file = std::fs::File::open(path);
+    drop(folder);
+    match file.and_then(|mut file| std::io::copy(&mut file, &mut std::io::stdout())) {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         copied => copied.map(drop).context(ErrorCode::Storage, ATTEMPT),
     }

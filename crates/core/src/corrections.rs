@@ -46,6 +46,10 @@ impl Core {
         self.store.meeting(meeting_id).await?;
         let (result, correction) = self.store.correct(meeting_id, change).await?;
         if correction.is_empty() {
+            // Undoing this one must not take back the one before it.
+            self.undo
+                .lock()
+                .take_if(|undo| author == Author::User && undo.meeting_id == meeting_id);
             return Ok(result);
         }
         let (errand, now) = (self.errand(meeting_id), self.store.transcript(meeting_id).await?);

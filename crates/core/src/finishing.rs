@@ -80,7 +80,9 @@ impl Core {
             return transcribed;
         }
         let mut wrap_up = self.store.meeting(id).await?.wrap_up;
-        if transcribed.is_ok() && std::mem::take(&mut wrap_up.find_speakers) {
+        // Each model that arrives brings the meeting back here.
+        let waits = self.models.some_are_arriving() && !self.models.has_speaker_models();
+        if transcribed.is_ok() && !waits && std::mem::take(&mut wrap_up.find_speakers) {
             // Without the models the labels stay as they are, and the Speakers tab says why.
             if self.models.has_speaker_models() {
                 let _ = job

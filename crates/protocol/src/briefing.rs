@@ -40,6 +40,11 @@ impl Point {
         if self.title.is_empty() { &self.summary } else { &self.title }
     }
 
+    /// Citing a document, a directive or an unverified card does not show that anyone said it.
+    pub fn rests_on_a_quote(&self) -> bool {
+        self.evidence_refs.iter().any(|evidence| !evidence.quote.is_empty())
+    }
+
     /// The owner as currently named, so that renaming a speaker reaches old briefings.
     pub fn owner_name<'a>(&'a self, speakers: &'a [Speaker]) -> &'a str {
         match self.owner_id {

@@ -75,7 +75,7 @@ impl Failure {
             ),
             200 | 400 | 413 | 422 if mentions(&too_long) => (
                 ErrorCode::TooLong,
-                "Give the server a larger context, or pick another model.",
+                "The next try sends less at once. A larger context or another model also helps.",
                 false,
             ),
             300..400 => (

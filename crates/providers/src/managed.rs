@@ -37,7 +37,16 @@ pub fn find_llama_server() -> Result<PathBuf> {
         "windows" => "winget install llama.cpp",
         _ => "conda install -c conda-forge llama.cpp",
     };
-    which::which(PROGRAM).map_err(|_| {
+    // A program that is started from the desktop's menu lacks the folders that these add to a shell.
+    let home = std::env::home_dir().unwrap_or_default();
+    let installers =
+        ["miniforge3", "miniconda3", "anaconda3", "micromamba", "/opt/homebrew", "/usr/local"];
+    let installed = || {
+        installers
+            .iter()
+            .find_map(|folder| which::which(home.join(folder).join("bin").join(PROGRAM)).ok())
+    };
+    which::which(PROGRAM).ok().or_else(installed).ok_or_else(|| {
         Error::new(
             ErrorCode::SetupRequired,
             "llama-server, which runs the model, is not installed.",

@@ -39,6 +39,8 @@ pub(crate) struct Server {
     pub format: Mutex<Format>,
     /// Contexts by model, as learnt from refusals.
     pub smaller_contexts: Mutex<HashMap<String, usize>>,
+    /// Bytes of prompt by model and context, where text took more tokens than was reckoned.
+    pub smaller_prompts: Mutex<HashMap<(String, usize), usize>>,
 }
 
 /// A model, ready to be asked.
@@ -120,10 +122,7 @@ impl Providers {
                 .await?;
         }
         let learnt = served.server.smaller_contexts.lock().get(&route.model).copied();
-        served.context = learnt
-            .filter(|_| served.kind != Kind::LlamaCpp)
-            .unwrap_or(usize::MAX)
-            .min(served.context);
+        served.context = learnt.unwrap_or(usize::MAX).min(served.context);
         Ok(served)
     }
 

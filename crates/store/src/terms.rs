@@ -11,12 +11,24 @@ const MOST_TERMS: usize = 32;
 const LEAD_IN: usize = 60;
 const SNIPPET: usize = 240;
 
+/// Without accents and strokes, of which SQLite itself only knows the commoner Latin ones.
+fn bare(letters: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
+    let unstroked = |letter| match letter {
+        'ł' | 'Ł' => 'l',
+        'ø' | 'Ø' => 'o',
+        'đ' | 'Đ' => 'd',
+        'ς' => 'σ',
+        other => other,
+    };
+    letters.nfkd().filter(|part| !('\u{300}'..='\u{36f}').contains(part)).map(unstroked)
+}
+
 /// The text to index, if it differs. Scripts without spaces are indexed character by character,
 /// so that a word of any length can be found in them as a phrase.
 pub(crate) fn indexed(text: &str) -> Option<String> {
     let spaced = |letter| if is_unspaced(letter) { vec![' ', letter, ' '] } else { vec![letter] };
     (!text.is_ascii())
-        .then(|| text.nfkc().flat_map(spaced).collect::<String>())
+        .then(|| bare(text.chars()).nfc().flat_map(spaced).collect::<String>())
         .filter(|spaced| spaced != text)
 }
 
@@ -33,7 +45,9 @@ fn words(text: &str) -> Vec<(Range<usize>, String)> {
         let (place, folded) = words.last_mut().expect("just opened");
         place.end = at + letter.len_utf8();
         folded.extend(
-            letter.nfkd().filter(|part| !is_combining_mark(*part)).flat_map(char::to_lowercase),
+            bare(std::iter::once(letter))
+                .filter(|part| !is_combining_mark(*part))
+                .flat_map(char::to_lowercase),
         );
         open = !is_unspaced(letter);
     }
@@ -111,5 +125,21 @@ impl<'a> Terms<'a> {
             .filter(|place| place.end <= until)
             .map(|place| (shift(place.start), shift(place.end)));
         (format!("{opening}{}{closing}", text[from..until].replace('\n', " ")), matches.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn accents_and_strokes_are_ignored_in_every_alphabet_but_kana_keep_their_voicing() {
+        for (typed, said) in
+            [("καλημερα", "Καλημέρα"), ("отчет", "отчёт"), ("lodz", "Łódź"), ("soren", "Søren")]
+        {
+            assert_eq!(indexed(said).unwrap().to_lowercase(), typed);
+            assert!(Terms::of(typed).all_in(said), "{said}");
+        }
+        assert_eq!(indexed("が").unwrap().trim(), "が");
     }
 }

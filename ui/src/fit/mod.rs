@@ -71,8 +71,11 @@ pub fn FitWizard() -> impl IntoView {
         ];
         facts.map(|(name, value)| view! { <div><small>{name}</small><b>{value}</b></div> })
     };
+    let arriving =
+        Memo::new(move |_| app.local_models.read().iter().any(|model| model.state.in_progress()));
     let last_run = Signal::derive(move || {
         match now.with(|now| (now.measured_at, now.incompatible)) {
+        _ if arriving.get() => "The test can run once the speech models are installed.".into(),
         (Some(time), _) => format!("Last measured {}, {}. Close other programs first.", time::day(time).to_lowercase(), time::time_of_day(time)),
         (_, true) => "The stored test is from another version of Sotto, so it is not used.".into(),
         _ => "Times every model on this machine and your network. It measures speed, not quality.".into(),
@@ -88,7 +91,7 @@ pub fn FitWizard() -> impl IntoView {
         <Step number=3 title="Measure">
             <div class="panel">
                 <Show when=move || !busy.get() || fetching.get() fallback=Task>
-                    <Setting name="The test" hint=last_run><Button kind="primary" icon=icon::LuGauge label="Run the test" disabled=busy on_click=move |_| measure(Clip::BuiltIn) /></Setting>
+                    <Setting name="The test" hint=last_run><Button kind="primary" icon=icon::LuGauge label="Run the test" disabled=Signal::derive(move || busy.get() || arriving.get()) on_click=move |_| measure(Clip::BuiltIn) /></Setting>
                     <div class="setting"><p>
                         "Speech models are timed on a built-in clip. Or use your own speech: "
                         <button class="link" on:click=move |_| measure(Clip::Spoken)>"talk for ten seconds"</button>", or "

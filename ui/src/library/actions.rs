@@ -16,14 +16,20 @@ pub fn ActionList() -> impl IntoView {
             Some(
                 all.iter()
                     .filter(|action| in_group.contains(&action.meeting_id))
-                    .map(|action| (action.meeting_id, action.source))
+                    .map(|action| (action.meeting_id, action.source, action.text.clone()))
                     .collect::<Vec<_>>(),
             )
         })
         .unwrap_or_default()
     });
+    // An action is known by its place in a briefing, which a new one changes.
+    app.listen(move |event| {
+        if matches!(event, Event::SynthesisUpdated { .. }) {
+            all.reload()
+        }
+    });
     let mark = all.changer();
-    let row = move |(meeting_id, source): (Id, ActionSource)| {
+    let row = move |(meeting_id, source, _): (Id, ActionSource, String)| {
         let action = untrack(|| {
             all.with(|all| {
                 all.iter()

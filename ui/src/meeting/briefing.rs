@@ -146,7 +146,7 @@ fn point(app: App, point: Point, tag: Option<String>) -> impl IntoView {
                 {point.heading().to_owned()}
                 {move || owner().map(|name| view! { <span class="tag owner">{name}</span> })}
                 {tag.or(status).map(|text| view! { <span class="tag">{text}</span> })}
-                {point.evidence_refs.is_empty().then(Unverified)}
+                {(!point.rests_on_a_quote()).then(Unverified)}
             </h3>
             {(!point.title.is_empty()).then(|| view! { <p dir="auto">{point.summary.clone()}</p> })}
             {evidence.collect_view()}

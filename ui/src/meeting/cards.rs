@@ -179,7 +179,7 @@ fn signal_card(
         <article class=format!("signal tone-{section}") title=format!("{}\n{}", point.summary, point.rationale)>
             <header>
                 <span class="kind">{move || section.label(app.open.meeting_type())}</span>
-                {point.evidence_refs.is_empty().then(Unverified)}
+                {(!point.rests_on_a_quote()).then(Unverified)}
                 <span class="grow"></span>
                 {said.map(|entry_id| view! { <IconButton icon=icon::LuQuote label="Show in the transcript" on_click=move |_| app.open.reveal(entry_id) /> })}
                 <IconButton icon=icon::LuX label="Dismiss" on_click=move |_| mark(app, insight_id, Mark::Dismiss(true)) />

@@ -12,39 +12,41 @@ enum Mode {
 
 #[component]
 pub fn CommandBar() -> impl IntoView {
-    let (app, draft, waiting, mode) =
-        (app(), RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(Mode::Chat));
+    let (app, draft, mode) = (app(), RwSignal::new(String::new()), RwSignal::new(Mode::Chat));
+    // The question leaves the field, so that notes can be taken while a slow model answers.
+    let asked = RwSignal::new(None::<String>);
+    let waiting = Signal::derive(move || mode.get() == Mode::Chat && asked.read().is_some());
     let finish_note = save_as_typed(draft, Signal::derive(move || mode.get() == Mode::Note));
     let send = move || {
-        let (meeting_id, text, mode) = (app.open.id(), draft.get_untracked(), mode.get_untracked());
-        if mode == Mode::Note {
+        let (meeting_id, sent_as) = (app.open.id(), mode.get_untracked());
+        if sent_as == Mode::Note {
             return finish_note();
         }
-        waiting.set(true);
+        let text = std::mem::take(&mut *draft.write());
         spawn_local(async move {
-            let sent = match mode {
-                Mode::Directive => ipc::call(SaveDirective {
-                    meeting_id,
-                    directive: Directive { id: 0, text, active: true },
-                })
-                .await
-                .map(|()| app.tell("The agents will follow this from their next run.")),
-                _ => ipc::call(Ask { meeting_id, question: text }).await.map(drop),
+            let sent = if sent_as == Mode::Directive {
+                let directive = Directive { id: 0, text: text.clone(), active: true };
+                let saved = ipc::call(SaveDirective { meeting_id, directive }).await;
+                saved.map(|()| app.tell("The agents will follow this from their next run."))
+            } else {
+                asked.try_set(Some(text.clone()));
+                let answer = ipc::call(Ask { meeting_id, question: text.clone() }).await;
+                asked.try_set(None);
+                answer.map(drop)
             };
-            match sent {
-                Ok(()) => drop(draft.try_set(String::new())),
-                Err(error) => app.complain(&error),
+            if let Err(error) = sent {
+                app.complain(&error);
+                if mode.try_get_untracked() == Some(sent_as) && draft.read_untracked().is_empty() {
+                    draft.set(text);
+                }
             }
-            waiting.try_set(false);
         });
     };
-    let placeholder = Signal::derive(move || {
-        match mode.get() {
-            Mode::Chat => "Ask about this call",
-            Mode::Directive => "Tell the agents what to watch for",
-            Mode::Note => "Write a note",
-        }
-        .to_owned()
+    let placeholder = Signal::derive(move || match (mode.get(), asked.get()) {
+        (Mode::Chat, Some(question)) => question,
+        (Mode::Chat, None) => "Ask about this call".into(),
+        (Mode::Directive, _) => "Tell the agents what to watch for".into(),
+        (Mode::Note, _) => "Write a note".into(),
     });
     let choice = move |each: Mode| {
         let choose = move |_| {

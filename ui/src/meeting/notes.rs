@@ -111,19 +111,16 @@ pub fn Notes() -> impl IntoView {
 pub fn NoteComposer() -> impl IntoView {
     let draft = RwSignal::new(String::new());
     let finish = save_as_typed(draft, Signal::stored(true));
-    view! { <Composer draft waiting=RwSignal::new(false) placeholder="Add a note" on_send=finish /> }
+    view! { <Composer draft placeholder="Add a note" on_send=finish /> }
 }
 
 /// Keeps `draft` saved as a note while `active`. What it gives finishes that note.
 pub fn save_as_typed(draft: RwSignal<String>, active: Signal<bool>) -> impl Fn() + Copy {
     let writer = NoteWriter::new(app(), Note::default());
     Effect::watch(
-        move || draft.get(),
-        move |text, before, _| {
-            if active.get_untracked()
-                && before != Some(text)
-                && !(text.is_empty() && writer.is_fresh())
-            {
+        move || (draft.get(), active.get()),
+        move |now @ (text, active), before, _| {
+            if *active && before != Some(now) && !(text.is_empty() && writer.is_fresh()) {
                 writer.write(text.clone())
             }
         },

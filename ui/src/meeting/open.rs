@@ -38,8 +38,6 @@ impl OpenMeeting {
             self.id.set_value(id);
             self.loaded.set(None);
         }
-        self.revealed.set(None);
-        self.wanted.set(None);
         self.held.set_value(Some(Vec::new()));
         spawn_local(async move {
             let reply = ipc::call(GetMeeting { id }).await;

@@ -10,7 +10,7 @@ pub fn edit(app: App, change: impl FnOnce(&mut MeetingPlan)) {
     // Changed here too, so that a second edit before the core has answered keeps the first.
     app.open.background.update(|background| change(&mut background.meeting.plan));
     let Meeting { id, plan, .. } = app.open.background.get_untracked().meeting;
-    app.run(EditMeeting { id, plan });
+    app.amend(EditMeeting { id, plan }, drop);
 }
 
 #[component]

@@ -14,9 +14,11 @@ pub fn correct<R: Request + 'static>(
     done: impl Fn(R::Reply) -> String + 'static,
 ) {
     let meeting_id = app.open.id();
-    app.run_then(request, move |reply| {
-        app.toast.set(Toast::undoable(&done(reply), move || app.run(UndoCorrection { meeting_id })))
-    });
+    app.amend(request, move |reply| offer_undo(app, meeting_id, &done(reply)));
+}
+
+pub fn offer_undo(app: App, meeting_id: Id, done: &str) {
+    app.toast.set(Toast::undoable(done, move || app.run(UndoCorrection { meeting_id })))
 }
 
 #[component]

@@ -1,6 +1,6 @@
 //! Correcting a whole transcript at once.
 
-use super::speakers::correct;
+use super::speakers::{correct, offer_undo};
 use crate::prelude::*;
 use crate::settings::{ModelPicker, language_options};
 
@@ -20,22 +20,11 @@ pub fn TranscriptTools() -> impl IntoView {
     let busy = move || app.job(meeting_id).is_some();
     let replace = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let done = |count| {
-            if count == 0 {
-                "That is not in the transcript.".into()
-            } else {
-                format!("Replaced in {}.", counted(count, "place"))
-            }
-        };
-        correct(
-            app,
-            ReplaceText {
-                meeting_id,
-                find: find.get_untracked(),
-                replacement: replacement.get_untracked(),
-            },
-            done,
-        );
+        let (find, replacement) = (find.get_untracked(), replacement.get_untracked());
+        app.run_then(ReplaceText { meeting_id, find, replacement }, move |count| match count {
+            0 => app.tell("That is not in the transcript."),
+            _ => offer_undo(app, meeting_id, &format!("Replaced in {}.", counted(count, "place"))),
+        });
         tool.set(None);
     };
     let again = move |_| {

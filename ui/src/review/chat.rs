@@ -26,7 +26,7 @@ pub fn RoomChat() -> impl IntoView {
         <VirtualList class="transcript" label="Chat" keys=Memo::new(move |_| (0..count.get()).collect()) row_height=64.0 row=move |id| message(seat, id) follow=true>
             <Show when=move || count.get() == 0><Empty icon=icon::LuHourglass title="Not begun yet" text="The host is choosing what to review." /></Show>
         </VirtualList>
-        <Show when=move || open.get()><Composer draft=seat.draft waiting=RwSignal::new(false) placeholder="Say something, or ask @sotto" on_send=send /></Show>
+        <Show when=move || open.get()><Composer draft=seat.draft placeholder="Say something, or ask @sotto" on_send=send /></Show>
     }
 }
 

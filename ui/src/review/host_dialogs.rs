@@ -37,7 +37,7 @@ pub fn ShareDialog(
 
 #[component]
 pub fn PeopleDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
-    let seat = seat();
+    let (app, seat) = (app(), seat());
     let (people, act) = (
         seat.part(|view| {
             view.participants.iter().filter(|person| !person.gone).cloned().collect::<Vec<_>>()
@@ -73,13 +73,24 @@ pub fn PeopleDialog(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
         } else {
             format!("{}{}", type_label(attendance.key()), if present { "" } else { ", away" })
         };
+        let confirm = move |title, text, label, action: HostAction| {
+            app.confirmation.set(Confirmation::ask(title, text, label, move || act(action.clone())))
+        };
+        let merge = move |guest| {
+            let text = "The speaker's votes go to the guest. This cannot be undone.";
+            confirm("Merge these two?", text, "Merge", HostAction::Merge { speaker: id, guest })
+        };
+        let send_away = move |_| {
+            let text = "They can only come back as a new guest.";
+            confirm("Remove this guest?", text, "Remove", HostAction::Remove(id))
+        };
         let (switch, remove) = (format!("{name} votes"), format!("Remove {name}"));
         view! {
             <div class="stack">
                 <div class="row">
                     <span class=format!("tag {}", tone(id))>{name}</span><small class="grow">{role}</small>
-                    {(attendance == Attendance::Speaker).then(|| view! { <Select label="Same person as" options=targets value=String::new() on_change=move |guest: String| guest.parse().into_iter().for_each(|guest| act(HostAction::Merge { speaker: id, guest })) /> })}
-                    {(attendance == Attendance::Guest).then(|| view! { <IconButton icon=icon::LuUserX label=remove on_click=move |_| act(HostAction::Remove(id)) /> })}
+                    {(attendance == Attendance::Speaker).then(|| view! { <Select label="Same person as" options=targets value=String::new() on_change=move |guest: String| guest.parse().into_iter().for_each(merge) /> })}
+                    {(attendance == Attendance::Guest).then(|| view! { <IconButton icon=icon::LuUserX label=remove on_click=send_away /> })}
                     {(attendance != Attendance::Unidentified).then(|| view! { <small>"Votes"</small><Switch label=switch on=!observer on_change=move |votes: bool| act(HostAction::SetObserver { participant: id, observer: !votes }) /> })}
                 </div>
                 <Show when=move || !votes.read().is_empty()><div class="row wrap">{move || votes.get().into_iter().map(clear).collect_view()}</div></Show>

@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 #[component]
 pub fn SetUp(children: Children) -> impl IntoView {
-    let (app, seat, listen) = (app(), seat(), RwSignal::new(true));
+    let (seat, listen) = (seat(), RwSignal::new(true));
     let (scope, template, minutes) = (
         RwSignal::new(Vec::<SectionId>::new()),
         RwSignal::new(Template::default().to_string()),
@@ -39,9 +39,6 @@ pub fn SetUp(children: Children) -> impl IntoView {
             minutes: minutes.read().trim().parse().unwrap_or(0),
         });
         seat.act.run((HostAction::Start { setup, listen: listen.get_untracked() },));
-        if listen.get_untracked() {
-            app.remind_of_consent();
-        }
     };
     view! {
         <header class="bar ruled">

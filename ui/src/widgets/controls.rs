@@ -142,7 +142,7 @@ pub fn Setting(
 #[component]
 pub fn Composer(
     draft: RwSignal<String>,
-    waiting: RwSignal<bool>,
+    #[prop(optional, into)] waiting: Signal<bool>,
     #[prop(into)] placeholder: Signal<String>,
     #[prop(into)] on_send: Callback<()>,
     #[prop(optional)] children: Option<Children>,

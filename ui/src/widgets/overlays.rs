@@ -4,7 +4,7 @@ use icondata_lu as icon;
 use leptos::prelude::*;
 
 use super::{Button, IconButton};
-use crate::app::app;
+use crate::app::{App, app};
 
 type Action = std::sync::Arc<dyn Fn() + Send + Sync>;
 
@@ -69,12 +69,35 @@ pub fn Dialog(
     let element = NodeRef::<leptos::html::Dialog>::new();
     element.on_load(|dialog| drop(dialog.show_modal()));
     let close = move |_| element.get_untracked().iter().for_each(|dialog| dialog.close());
+    // Everything outside the topmost dialog is inert, so a toast is shown inside it. Guests have none.
+    let toast = use_context::<App>().map(|app| {
+        app.dialogs.update(|open| *open += 1);
+        on_cleanup(move || app.dialogs.update(|open| *open -= 1));
+        let depth = app.dialogs.get_untracked();
+        view! { <Toasts depth /> }
+    });
     view! {
         <dialog node_ref=element class:wide=wide aria-label=title.clone() on:close=move |_| on_close.run(())>
             <header class="row spread"><h2>{title.clone()}</h2><IconButton icon=icon::LuX label="Close" on_click=close /></header>
             {children()}
+            {toast}
         </dialog>
     }
+}
+
+/// Shows the toast while `depth` dialogs are open.
+#[component]
+fn Toasts(depth: usize) -> impl IntoView {
+    let app = app();
+    let toast = move |Toast { text, is_error, action }| {
+        let action = action.map(|(label, act)| {
+            view! {
+                <Button kind="small" label on_click=move |_| { app.toast.set(None); act(); } />
+            }
+        });
+        view! { <div class="toast" class:error=is_error><p>{text}</p>{action}<IconButton icon=icon::LuX label="Close" on_click=move |_| app.toast.set(None) /></div> }
+    };
+    view! { <div class="toasts" role="alert">{move || app.toast.get().filter(|_| app.dialogs.get() == depth).map(toast)}</div> }
 }
 
 #[component]
@@ -89,14 +112,6 @@ pub fn Overlays() -> impl IntoView {
             })
             .flatten()
     });
-    let toast = move |Toast { text, is_error, action }| {
-        let action = action.map(|(label, act)| {
-            view! {
-                <Button kind="small" label on_click=move |_| { app.toast.set(None); act(); } />
-            }
-        });
-        view! { <div class="toast" class:error=is_error><p>{text}</p>{action}<IconButton icon=icon::LuX label="Close" on_click=move |_| app.toast.set(None) /></div> }
-    };
     let confirmation = move |Confirmation { title, text, action, on_confirm }| {
         view! {
             <Dialog title on_close=move || app.confirmation.set(None)>
@@ -112,7 +127,7 @@ pub fn Overlays() -> impl IntoView {
         }
     };
     view! {
-        <div role="alert">{move || app.toast.get().map(toast)}</div>
+        <Toasts depth=0 />
         {move || app.confirmation.get().map(confirmation)}
     }
 }

@@ -30,6 +30,7 @@ pub struct Crew<H> {
     /// Saved entries in spoken order, and when the newest speech arrived.
     transcript: Mutex<(Vec<Entry>, Instant)>,
     memories: Mutex<BTreeMap<Agent, Memory>>,
+    origins: Mutex<BTreeMap<Id, Id>>,
     board: Board,
     /// Wakes an agent ahead of its timer, or starts its cooldown.
     triggers: BTreeMap<Agent, Notify>,
@@ -48,6 +49,7 @@ impl<H: Host> Crew<H> {
             configs,
             transcript: Mutex::new((entries, Instant::now())),
             memories: Mutex::new([(Agent::ConsolidatedAnalyst, memory)].into()),
+            origins: Mutex::default(),
             board: Board::new(),
             triggers: Agent::LIVE.map(|agent| (agent, Notify::new())).into(),
             sparing: false.into(),
@@ -75,6 +77,16 @@ impl<H: Host> Crew<H> {
     /// Call this when saved entries have been corrected.
     pub fn reread(&self, entries: Vec<Entry>) {
         let known = &mut self.transcript.lock().0;
+        // A piece of a line has a new id, but no new words, and must not have them read again.
+        let newest_known = known.iter().map(|entry| entry.id).max().unwrap_or(0);
+        let origin = |piece: &Entry| {
+            let middle = piece.start.midpoint(piece.end);
+            let holds =
+                |old: &&Entry| old.track == piece.track && (old.start..=old.end).contains(&middle);
+            Some((piece.id, known.iter().find(holds)?.id))
+        };
+        let pieces = entries.iter().filter(|entry| entry.id > newest_known);
+        self.origins.lock().extend(pieces.filter_map(origin));
         // An entry may have been heard since these were read from the store.
         let newest = entries.iter().map(|entry| entry.id).max().unwrap_or(0);
         known.retain(|entry| entry.id > newest);
@@ -155,6 +167,7 @@ impl<H: Host> Crew<H> {
             config: &self.configs[agent],
             scene,
             memory: self.memory(agent),
+            origins: self.origins.lock().clone(),
             source: agent.key(),
         })
     }

@@ -44,10 +44,16 @@ impl Sum {
     }
 
     /// Whether it is short.
-    fn compare(&mut self, demand: f64, limit: f64, amount: impl Fn(f64) -> String) -> bool {
+    fn compare(
+        &mut self,
+        demand: f64,
+        limit: f64,
+        of: &str,
+        amount: impl Fn(f64) -> String,
+    ) -> bool {
         if demand > limit {
             self.over.push(format!(
-                "It needs {} and may use {}: {} short, or {:.1} times the budget.",
+                "It needs {}{of} and may use {}: {} short, or {:.1} times the budget.",
                 amount(demand),
                 amount(limit),
                 amount(demand - limit),
@@ -55,7 +61,7 @@ impl Sum {
             ));
         } else if limit - demand < THIN * limit {
             self.thin.push(format!(
-                "It needs {} of the {} that it may use.",
+                "It needs {} of the {}{of} that it may use.",
                 amount(demand),
                 amount(limit)
             ));
@@ -76,9 +82,10 @@ impl Situation {
         );
         let core_budget = self.machine.hardware.cores.saturating_sub(1).max(1) as f64 * 0.85;
         let byte_limit = self.machine.usable_bytes.unwrap_or(ASSUMED_MEMORY);
-        let cores_short = sum.compare(cores, core_budget, |cores| format!("{cores:.2} cores"));
-        let memory_short =
-            sum.compare(bytes as f64, byte_limit as f64, |bytes| byte_size(bytes as u64));
+        let cores_short = sum.compare(cores, core_budget, "", |cores| format!("{cores:.2} cores"));
+        let memory_short = sum.compare(bytes as f64, byte_limit as f64, " of memory", |bytes| {
+            byte_size(bytes as u64)
+        });
         let applies = |relief: &Relief| match relief {
             _ if !cores_short && !memory_short => false,
             Relief::DropCaptions => self.has_captions(),

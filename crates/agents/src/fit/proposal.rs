@@ -73,8 +73,9 @@ impl Situation {
                     .into()
             }
             Some((model, budgets)) if budgets.is_empty() => format!(
-                "{} is too slow to advise during a call on this machine. It can still answer questions and write the briefing. For live advice, try a lighter model or one on another machine.",
-                model.name
+                "{} cannot advise during a call. {} It can still answer questions and write the briefing. For live advice, try a lighter model or a stronger machine.",
+                model.name,
+                base.obstacle(&model.model_id)
             ),
             Some((model, budgets)) => format!(
                 "{} can run {} of the {} live agents beside the call.",
@@ -135,6 +136,13 @@ impl Situation {
         crew
     }
 
+    /// Why not even the analyst fits, running as seldom as it can.
+    fn obstacle(&self, model_id: &str) -> String {
+        let least = [(Agent::ConsolidatedAnalyst, *BUDGETS.end())].into();
+        let reasons = self.running(model_id, &least).capacity().reasons;
+        if reasons.is_empty() { "It is too slow.".into() } else { reasons.join(" ") }
+    }
+
     fn running(&self, model_id: &str, budgets: &Budgets) -> Self {
         let mut other = self.clone();
         other.configs.assign(model_id, budgets);
@@ -157,7 +165,7 @@ impl Situation {
                 format!("Live captions are switched {}.", if on { "on" } else { "off" })
             }));
         let Some(model_id) = &proposal.text_model else { return changes };
-        if Agent::text_agents().any(|agent| self.configs[agent].model_id != *model_id) {
+        if !self.configs.all_use(model_id) {
             changes.push(format!(
                 "The agents, the briefing, questions and document summaries use {}.",
                 name(model_id)

@@ -260,3 +260,13 @@ fn when_the_crew_does_not_fit_the_most_useful_part_of_it_is_proposed() {
     assert_eq!(proposed(2, 50.0), (vec![ConsolidatedAnalyst], false));
     assert_eq!(proposed(2, 200.0), (vec![], true));
 }
+
+#[test]
+fn a_fast_model_that_lacks_memory_is_not_called_slow() {
+    let now = situation(8, 1.0, vec![text("m", 1.0, 4000)], vec![speech(PARAKEET, 0.1)]);
+    let Proposal { explanation, budgets, .. } = now.report().proposal.unwrap();
+    assert!(
+        budgets.is_empty() && explanation.contains("memory") && !explanation.contains("slow"),
+        "{explanation}"
+    );
+}

@@ -33,8 +33,9 @@ impl<H: Host> Job<'_, H> {
             (Ok(memory), lenses) => (memory, lenses),
         };
         let mut prompt = self.prompt(&self.config.prompt, &lenses, FORMAT);
-        prompt.lines =
-            self.scene.lines(window(&self.scene.entries, WINDOW_SECONDS, Some(self.memory.entry)));
+        prompt.lines = self
+            .scene
+            .lines(window(&self.scene.entries, WINDOW_SECONDS, |entry| self.is_unread(entry)));
         prompt.recent = self.scene.open_questions();
         let transcript = Transcript::new(&self.scene.entries);
         for request in

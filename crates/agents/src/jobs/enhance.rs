@@ -10,6 +10,7 @@ use crate::reply::text;
 use crate::{Crew, Host, operations};
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/enhance.txt");
+const DISMISS_FORMAT: &str = "- op \"dismiss\": id\n";
 const BATCH: usize = 25;
 
 impl<H: Host> Crew<H> {
@@ -35,20 +36,26 @@ impl<H: Host> Crew<H> {
         let mut prompt = Prompt::new(
             scene,
             INSTRUCTIONS,
-            FORMAT,
+            &[FORMAT, DISMISS_FORMAT].concat(),
             "Give the operations that these cards need, as JSON.",
         );
         prompt.context += &(scene.roster() + &scene.directives());
         prompt.lines = scene.lines(&scene.entries);
         let cards = scene.insights.iter().filter(|card| batch.contains(&card.id));
         prompt.recent = block("Cards", cards.map(|card| in_full(scene, card)));
-        let requests = job.requests(prompt, Prompt::split, operations::schema()).await?;
+        let requests = job.requests(prompt, Prompt::split, operations::schema("elevate")).await?;
         let found = job.gather(requests, "operations").await?;
 
         let labels = outdated_labels(&scene.background.speakers);
         let edit = job.edit(|editor| {
             let before = editor.insights.clone();
-            let allowed = found.iter().filter(|operation| text(operation, "op") != "elevate");
+            let in_batch = |operation| {
+                scene.insight(text(operation, "id")).is_some_and(|card| batch.contains(&card.id))
+            };
+            let allowed = found.iter().filter(|operation| match text(operation, "op") {
+                "dismiss" => in_batch(operation),
+                other => other != "elevate",
+            });
             allowed.for_each(|operation| editor.apply(operation));
             for (index, card) in editor.insights.iter_mut().enumerate() {
                 if batch.contains(&card.id) {

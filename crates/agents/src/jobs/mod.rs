@@ -9,6 +9,8 @@ mod synthesizer;
 
 pub(crate) use objections::WINDOW_SECONDS as OBJECTION_WINDOW_SECONDS;
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 use sotto_protocol::*;
 
@@ -38,6 +40,8 @@ pub(crate) struct Job<'a, H> {
     pub config: &'a AgentConfig,
     pub scene: Scene,
     pub memory: Memory,
+    /// For each line that was split off another, that one's id.
+    pub origins: BTreeMap<Id, Id>,
     /// The agent's slug, or the feature that borrows its model.
     pub source: &'static str,
 }
@@ -55,6 +59,10 @@ impl<H: Host> Job<'_, H> {
                 Err(Error::new(ErrorCode::Internal, format!("{} does not run live.", other.name())))
             }
         }
+    }
+
+    fn is_unread(&self, entry: &Entry) -> bool {
+        *self.origins.get(&entry.id).unwrap_or(&entry.id) > self.memory.entry
     }
 
     /// What a transcript-reading agent will have read after this run, or why it need not run.

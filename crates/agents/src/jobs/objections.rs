@@ -27,7 +27,7 @@ impl<H: Host> Job<'_, H> {
         let mut prompt = Prompt::new(scene, &self.config.prompt, FORMAT, closing);
         prompt.context += &scene.full_context();
         // It never reaches back for unread lines: a reply to a stale objection is useless.
-        let recent = window(&scene.entries, WINDOW_SECONDS, None);
+        let recent = window(&scene.entries, WINDOW_SECONDS, |_| false);
         prompt.lines = scene.lines(recent);
         let earlier =
             scene.insights.iter().rev().filter(|insight| insight.is(OBJECTION)).take(REMEMBERED);

@@ -64,9 +64,12 @@ impl<H: Host> Job<'_, H> {
                         .target(found, "id")
                         .filter(|index| usable && unmatched(&editor.insights[*index]))
                     {
-                        Some(index) => drop(editor.change(index, found, |card| {
-                            card.offering_match = format!("{offering} ({quality} match)")
-                        })),
+                        Some(index) => {
+                            let offering = editor.transcript.honest(offering);
+                            editor.change(index, found, |card| {
+                                card.offering_match = format!("{offering} ({quality} match)")
+                            });
+                        }
                         None => editor.tally.dropped += 1,
                     }
                 }

@@ -23,7 +23,8 @@ impl<H: Host> Job<'_, H> {
         let mut prompt =
             Prompt::new(scene, &self.config.prompt, &[FORMAT, points::FORMAT].concat(), closing);
         prompt.context += &scene.full_context();
-        prompt.lines = scene.lines(window(&scene.entries, WINDOW_SECONDS, Some(self.memory.entry)));
+        prompt.lines =
+            scene.lines(window(&scene.entries, WINDOW_SECONDS, |entry| self.is_unread(entry)));
         let citable = scene.latest_cards(8, |card| card.is_finding() && !card.is(QUESTION));
         prompt.recent = scene.open_questions() + &block("Other cards", citable);
 

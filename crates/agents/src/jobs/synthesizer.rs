@@ -41,7 +41,7 @@ impl<H: Host> Job<'_, H> {
         let first_unread = scene
             .entries
             .iter()
-            .position(|entry| entry.id > self.memory.entry)
+            .position(|entry| self.is_unread(entry))
             .unwrap_or(scene.entries.len());
         let from =
             (scene.entries.len().saturating_sub(RECENT_ENTRIES) / step * step).min(first_unread);
@@ -56,10 +56,13 @@ impl<H: Host> Job<'_, H> {
         prompt.lines = scene.lines(&scene.entries[from..]);
         prompt.recent = describe_corpus(scene, corpus, &scene.entries[first_unread..]);
         let found = self
-            .gather(self.requests(prompt, Prompt::split, operations::schema()).await?, "operations")
+            .gather(
+                self.requests(prompt, Prompt::split, operations::schema("dismiss")).await?,
+                "operations",
+            )
             .await?;
-        *tally =
-            self.edit(|editor| found.iter().for_each(|operation| editor.apply(operation))).await?;
+        let allowed = found.iter().filter(|operation| operation["op"] != "dismiss");
+        *tally = self.edit(|editor| allowed.for_each(|operation| editor.apply(operation))).await?;
 
         // Its own edits are no news to it, but a card that came meanwhile is.
         let known = |card: &&Insight| {

@@ -270,3 +270,21 @@ async fn analyze_borrows_the_model_saves_all_or_nothing_and_is_safe_to_repeat() 
         (true, true, "The board.")
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_line_that_is_split_after_the_call_does_not_have_the_meeting_read_again() {
+    let rig = Rig::with(&[ANALYST]).await;
+    rig.say(2, "An early line. Its second half.");
+    rig.until(900).await;
+    rig.say(2, "A late line.");
+    rig.until(1000).await;
+    let half = Entry { start: 0.5, ..entry(3, 2, 0.0, "Its second half.") };
+    rig.crew.reread(vec![
+        entry(1, 2, 0.0, "An early line."),
+        half,
+        entry(2, 2, 900.0, "A late line."),
+    ]);
+    assert_eq!(rig.crew.run_stage(Stage::FinalInsights, None).await.error, None);
+    let prompt = rig.last_prompt(ANALYST);
+    assert!(prompt.contains("A late line") && !prompt.contains("second half"));
+}

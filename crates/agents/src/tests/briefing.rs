@@ -111,6 +111,27 @@ async fn one_lens_off_refused_or_failing_gives_a_partial_briefing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_action_that_was_ticked_stays_done_in_the_next_briefing() {
+    let rig = meeting(|_| {}).await;
+    let quote = json!([{"type": "transcript", "id": "L1", "quote": "send the agreement"}]);
+    let plan = |first: &str, status: &str| {
+        json!({"action_plan": [
+            {"title": first, "status": status, "evidence_refs": quote},
+            {"title": "Book a room", "status": status},
+            {"title": "Call back", "status": "open"},
+        ]})
+    };
+    rig.reply(BriefArbiter, plan("Send it", "done"));
+    rig.crew.brief(None).await.unwrap();
+    rig.reply(BriefArbiter, plan("Share the agreement", "open"));
+    let again = rig.crew.brief(None).await.unwrap();
+    assert_eq!(
+        again.points(Section::ActionPlan).iter().map(|point| point.status).collect::<Vec<_>>(),
+        [PointStatus::Done, PointStatus::Done, PointStatus::Open].map(Some)
+    );
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_failure_keeps_the_drafts_and_any_earlier_briefing() {
     let rig = meeting(|_| {}).await;
     ROLES[..2].iter().for_each(|lens| rig.fail(*lens, ErrorCode::ApiError));
@@ -124,7 +145,11 @@ async fn a_failure_keeps_the_drafts_and_any_earlier_briefing() {
     rig.fail(BriefArbiter, ErrorCode::Refusal);
     let error = rig.crew.brief(None).await.err();
     assert!(error.is_some());
-    assert_eq!(stored(&rig), Briefing { error, ..good });
+    assert_eq!(stored(&rig), Briefing { error, ..good.clone() });
+
+    rig.reply(BriefMeetingLens, outcomes(&["Drafted"]));
+    rig.reply(BriefArbiter, outcomes(&[]));
+    assert!(rig.crew.brief(None).await.is_err() && stored(&rig).sections == good.sections);
 }
 
 #[tokio::test(start_paused = true)]
@@ -140,6 +165,7 @@ async fn a_small_model_is_shown_the_start_middle_and_end_and_only_the_newest_car
     ["Early", "Middle", "Late"]
         .iter()
         .for_each(|title| rig.reply(BriefMeetingLens, outcomes(&[title, "Shared"])));
+    rig.reply(BriefArbiter, outcomes(&["Shared"]));
     let briefing = rig.crew.brief(None).await.unwrap();
     let read = rig.prompts(BriefMeetingLens).concat();
     assert!(
@@ -155,4 +181,29 @@ async fn a_small_model_is_shown_the_start_middle_and_end_and_only_the_newest_car
             .collect::<Vec<_>>(),
         ["Early", "Shared", "Middle", "Late"]
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_point_that_cites_a_card_has_a_quote_only_while_the_card_has() {
+    let rig = meeting(|_| {}).await;
+    let quoted = Insight {
+        entry_id: Some(1),
+        source_context: "send the agreement".into(),
+        ..card("observation", "An agreement is coming")
+    };
+    rig.add([quoted, Insight { unverified: true, ..card("observation", "They will sign") }]).await;
+    let points = ["I1", "I2"].map(|id| json!({"title": id, "evidence_refs": [{"id": id}]}));
+    rig.reply(BriefArbiter, json!({"top_outcomes": points}));
+    rig.crew.brief(None).await.unwrap();
+    let verified = || {
+        stored(&rig)
+            .points(Section::TopOutcomes)
+            .iter()
+            .map(Point::rests_on_a_quote)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(verified(), [true, false]);
+    let deleted = entry(1, 1, 0.0, "I will send the agreement by Friday.");
+    crate::follow_quotes(&rig.host, &[deleted], &[]).await.unwrap();
+    assert_eq!(verified(), [false, false]);
 }

@@ -85,6 +85,30 @@ async fn operations_that_cannot_apply_change_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn no_operation_ticks_off_an_action() {
+    let rig = Rig::with(&[Synthesizer]).await;
+    let answered = Insight { answered: true, ..card("question", "Who sends it?") };
+    rig.add([card("action_item", "Send the offer"), answered]).await;
+    let operations = json!([
+        {"op": "answer", "id": "I1", "answer_summary": "On Friday."},
+        {"op": "elevate", "id": "I2", "new_type": "action_item"},
+    ]);
+    let cards = reconcile(&rig, operations).await;
+    assert!(cards.iter().all(|card| card.is("action_item") && !card.answered));
+}
+
+#[tokio::test(start_paused = true)]
+async fn enhancing_dismisses_only_cards_of_its_batch() {
+    let rig = Rig::with(&[Synthesizer]).await;
+    rig.say(1, "That is too expensive.");
+    rig.add([card("objection", "Price"), card("observation", "Two depots")]).await;
+    let operations = ["I1", "I2"].map(|id| json!({"op": "dismiss", "id": id}));
+    rig.reply("enhance_insights", json!({"operations": operations}));
+    rig.crew.enhance(&[rig.insights()[0].id], "local").await.unwrap();
+    assert_eq!(rig.insights().iter().map(|card| card.dismissed).collect::<Vec<_>>(), [true, false]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_card_dismissed_while_the_model_thinks_is_left_alone() {
     let rig = Rig::with(&[Synthesizer]).await;
     rig.record().latency = 10;

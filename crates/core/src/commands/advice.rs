@@ -48,13 +48,17 @@ impl Handle<PromoteHighlight> for Core {
         let entry = source.ok_or_else(|| Error::not_found("such highlight"))?;
         self.errand(meeting_id)
             .revise(|insights| promote(insights, entry, &highlight, crate::now()))
-            .await
+            .await?;
+        self.mirror(meeting_id).await;
+        Ok(())
     }
 }
 
 impl Handle<Ask> for Core {
     async fn handle(&self, Ask { meeting_id, question }: Ask) -> Result<Insight> {
-        self.crew(meeting_id).await?.ask(&self.ask_model().await?, &question).await
+        let answer = self.crew(meeting_id).await?.ask(&self.ask_model().await?, &question).await?;
+        self.mirror(meeting_id).await;
+        Ok(answer)
     }
 }
 

@@ -39,6 +39,10 @@ impl Handle<RunChecks> for Core {
             Ok(checks)
         })
         .await?;
+        if let Err(error) = self.check_database().await {
+            checks.push(Check { name: "Library".into(), result: Err(error) });
+            return Ok(checks);
+        }
         for Endpoint { name, url } in self.store.endpoints().await? {
             let models = self.providers.list_models(&Provider::Endpoint(name.clone())).await;
             checks.push(Check {
@@ -63,7 +67,6 @@ impl Handle<RunChecks> for Core {
             )
             .remedy("Run `sotto doctor --repair`.")),
         };
-        let result = self.check_database().await.and(result);
         checks.push(Check { name: "Library".into(), result });
         Ok(checks)
     }
@@ -71,6 +74,11 @@ impl Handle<RunChecks> for Core {
 
 impl Handle<Repair> for Core {
     async fn handle(&self, _: Repair) -> Result<Vec<Id>> {
-        self.repair().await
+        match self.repair().await {
+            Err(error) if error.code == ErrorCode::Damaged => {
+                self.check_database().await.and(Err(error))
+            }
+            repaired => repaired,
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! The user's own words: corrections of the transcript, notes and the glossary.
 
-use regex::{NoExpand, RegexBuilder};
+use std::ops::Range;
+
+use regex::RegexBuilder;
 use sotto_protocol::*;
 use sotto_store::{Line, Transcript};
 
@@ -35,6 +37,17 @@ impl Handle<EditLine> for Core {
     }
 }
 
+/// So that "art" leaves "start" alone and "Don" leaves "don't", though not "Don's". Scripts without
+/// spaces have an edge everywhere.
+fn is_whole_word(text: &str, place: &Range<usize>) -> bool {
+    let spaced = |letter: char| letter.is_alphanumeric() && !is_unspaced(letter);
+    let (before, found, after) = (&text[..place.start], &text[place.clone()], &text[place.end..]);
+    let contracted = after.strip_prefix(['\'', '’']).is_some_and(|rest| rest.starts_with('t'));
+    let joined_before = found.starts_with(spaced) && before.ends_with(spaced);
+    let joined_after = found.ends_with(spaced) && (after.starts_with(spaced) || contracted);
+    !joined_before && !joined_after
+}
+
 impl Handle<ReplaceText> for Core {
     async fn handle(
         &self,
@@ -44,38 +57,25 @@ impl Handle<ReplaceText> for Core {
             typed("What to find", &find, 1..=200)?,
             typed("The replacement", &replacement, 0..=200)?,
         );
-        // Whole words only, so that "art" leaves "start" alone, in scripts that have such edges.
-        let edge = |letter: Option<char>| {
-            if letter.is_some_and(|letter| letter.is_alphanumeric() && !is_unspaced(letter)) {
-                r"\b"
-            } else {
-                ""
-            }
-        };
-        let pattern = format!(
-            "{}{}{}",
-            edge(find.chars().next()),
-            regex::escape(&find),
-            edge(find.chars().last())
-        );
-        let pattern = RegexBuilder::new(&pattern)
+        let pattern = RegexBuilder::new(&regex::escape(&find))
             .case_insensitive(true)
             .build()
             .context(ErrorCode::Invalid, "That cannot be searched for")?;
         let replace = |transcript: &mut Transcript| {
             let mut count = 0;
-            for line in
-                transcript.lines.iter_mut().filter(|line| pattern.is_match(&line.entry.text))
-            {
-                count += pattern.find_iter(&line.entry.text).count();
-                rewrite(
-                    line,
-                    pattern
-                        .replace_all(&line.entry.text, NoExpand(&replacement))
-                        .split_whitespace()
-                        .collect::<Vec<_>>()
-                        .join(" "),
-                );
+            for line in &mut transcript.lines {
+                let mut text = line.entry.text.clone();
+                let mut places: Vec<_> =
+                    pattern.find_iter(&text).map(|found| found.range()).collect();
+                places.retain(|place| is_whole_word(&text, place));
+                count += places.len();
+                places
+                    .iter()
+                    .rev()
+                    .for_each(|place| text.replace_range(place.clone(), &replacement));
+                if !places.is_empty() {
+                    rewrite(line, text.split_whitespace().collect::<Vec<_>>().join(" "));
+                }
             }
             transcript.lines.retain(|line| !line.entry.text.is_empty());
             Ok(count)
@@ -121,5 +121,20 @@ impl Handle<ImportGlossary> for Core {
         let all = glossary(known.lines().chain(new.iter().map(String::as_str)))?;
         self.store.set_setting("glossary", &all.as_str().into()).await?;
         self.refresh().await.map(|_| all.lines().count() - known.lines().count())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_ends_at_another_script_or_a_possessive_but_not_inside_a_contraction() {
+        let whole = |text: &str| {
+            let start = text.find("don").unwrap();
+            is_whole_word(text, &(start..start + 3))
+        };
+        assert!(["don", "ask don.", "don's turn", "我们用don开会"].into_iter().all(whole));
+        assert!(!["don't", "don’t", "london", "done"].into_iter().any(whole));
     }
 }

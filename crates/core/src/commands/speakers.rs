@@ -59,9 +59,17 @@ impl Handle<MergeSpeakers> for Core {
             if gone.id == kept.id {
                 return Err(Error::invalid("A speaker cannot be merged with itself."));
             }
+            if gone.named && !kept.named {
+                kept.rename(gone.name.clone());
+                kept.side = gone.side;
+            }
+            if kept.role.is_empty() {
+                kept.role = gone.role;
+            }
             (kept.track, kept.named) = (kept.track.or(gone.track), true);
             kept.absorbed.extend(gone.absorbed.into_iter().chain([gone.id]));
-            kept.former_names.extend(gone.former_names.into_iter().chain([gone.name]));
+            let names = gone.former_names.into_iter().chain([gone.name]);
+            kept.former_names.extend(names.filter(|name| *name != kept.name));
             let into = kept.id;
             transcript
                 .lines

@@ -14,9 +14,12 @@ impl Handle<DraftEmail> for Core {
                 .remedy("Generate one first.")
         })?;
         let part = |(section, heading): (Section, &str)| {
-            // What rests on no quote is not put to the people who would know.
+            // What rests on no quote is not put to the people who would know, nor is the user's aim.
+            let follows_directive = |point: &Point| {
+                point.evidence_refs.iter().any(|cited| cited.source == EvidenceSource::Directive)
+            };
             let item = |point: &Point| match point.owner_name(&speakers) {
-                _ if point.evidence_refs.is_empty() => String::new(),
+                _ if !point.rests_on_a_quote() || follows_directive(point) => String::new(),
                 _ if section != Section::ActionPlan => format!("- {}\n", point.heading()),
                 "" | "Them" => format!("- {}\n", point.heading()),
                 owner => format!(

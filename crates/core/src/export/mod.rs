@@ -12,6 +12,7 @@ use std::path::Path;
 
 use sotto_protocol::*;
 
+use crate::paths::create_private;
 use crate::{Core, blocking};
 
 impl Core {
@@ -49,16 +50,25 @@ impl Core {
 }
 
 /// Has `write` make a file beside `path`, and only then puts it in its place, so that a failure
-/// leaves whatever was there.
+/// leaves whatever was there. A new file is private, and an old one keeps its permissions.
 pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let attempt = format!("{} could not be written", path.display());
+    let path = path.canonicalize().unwrap_or(path.into());
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let scratch = tempfile::tempdir_in(folder)
         .map_err(|error| error.kind())
         .context(ErrorCode::Storage, &attempt)?;
-    write(&scratch.path().join("part"))?;
-    std::fs::rename(scratch.path().join("part"), path).context(ErrorCode::Storage, attempt)
+    let part = scratch.path().join("private/part");
+    create_private(&scratch.path().join("private"))?;
+    write(&part)?;
+    let permissions = std::fs::metadata(&path).map(|old| old.permissions());
+    #[cfg(unix)]
+    let permissions: std::io::Result<_> =
+        permissions.or(Ok(std::os::unix::fs::PermissionsExt::from_mode(0o600)));
+    // Some drives, such as a FAT stick, have no permissions to set.
+    let _ = permissions.and_then(|permissions| std::fs::set_permissions(&part, permissions));
+    std::fs::rename(part, path).context(ErrorCode::Storage, attempt)
 }
 
 fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -81,5 +91,25 @@ impl Handle<Export> for Core {
             return blocking(move || write_whole(&path, |to| audio::write(mix, format, to))).await;
         }
         write_bytes(&path, &self.render(meeting_id, format).await?)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_new_file_is_private_and_an_old_one_keeps_its_permissions_and_links() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        let mode = || std::fs::metadata(&file).unwrap().permissions().mode() & 0o777;
+        write_bytes(&file, b"first").unwrap();
+        assert_eq!(mode(), 0o600);
+        std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        write_bytes(&link, b"second").unwrap();
+        assert_eq!((mode(), std::fs::read(&file).unwrap()), (0o640, b"second".into()));
     }
 }

@@ -48,7 +48,7 @@ pub(super) fn of(detail: &MeetingDetail) -> Vec<Block> {
             let text = format!(
                 "{}{}",
                 if point.title.is_empty() { "" } else { &point.summary },
-                unverified(point.evidence_refs.is_empty())
+                unverified(!point.rests_on_a_quote())
             );
             let item =
                 Block::Item(format!("{}{}", point.heading(), owner.unwrap_or_default()), text);

@@ -17,6 +17,13 @@ impl Handle<MeasureFit> for Core {
         if self.events.read(|now| now.call.is_some()) {
             return Err(Error::new(ErrorCode::Busy, "The test cannot run during a call.")
                 .remedy("End the call first."));
+        } else if self.models.some_are_arriving() {
+            // Without them, the agents would be given the processor time that speech needs.
+            return Err(Error::new(
+                ErrorCode::Busy,
+                "The speech models are still being installed.",
+            )
+            .remedy("Run the test when they are ready."));
         }
         self.as_fit_task(|cancelled| self.measure(clip, cancelled)).await?;
         self.handle(GetFit { contention }).await

@@ -112,9 +112,15 @@ impl Handle<ApplyFit> for Core {
     async fn handle(&self, ApplyFit { proposal }: ApplyFit) -> Result<()> {
         let Proposal { text_model, budgets, transcription_model, captions, .. } = proposal;
         check_budgets(&budgets)?;
+        // The preview names these two only when the agents' model changes, so only then do they follow.
+        let (now, configs) =
+            (self.store.settings().await?, Configs::new(self.store.agents().await?));
+        let follows = |chosen: &str| {
+            text_model.clone().filter(|model_id| chosen.is_empty() || !configs.all_use(model_id))
+        };
         let settings = [
-            ("ask_model", &text_model),
-            ("summary_model", &text_model),
+            ("ask_model", &follows(&now.ask_model)),
+            ("summary_model", &follows(&now.summary_model)),
             ("transcription_model", &transcription_model),
         ];
         for (key, value) in settings.map(|(key, value)| (key, value.clone())) {

@@ -42,7 +42,6 @@ fn pack(paths: &Paths, database: &Path, ids: &[Id], target: &Path) -> zip::resul
 fn unpack(source: &Path, folder: &Path) -> zip::result::ZipResult<()> {
     let mut archive = ZipArchive::new(File::open(source)?)?;
     std::io::copy(&mut archive.by_name(DATABASE)?, &mut File::create(folder.join(DATABASE))?)?;
-    std::fs::create_dir(folder.join("recordings"))?;
     let id_of = |name: &str| name.split('/').nth(1)?.parse::<Id>().ok();
     let ids: std::collections::BTreeSet<_> = (0..archive.len())
         .filter_map(|index| {
@@ -110,6 +109,7 @@ impl Handle<RestoreLibrary> for Core {
         meetings.iter().try_for_each(|meeting| self.paths.claim_now(meeting.id).map(drop))?;
         let (_alone, scratch) = self.workspace().await?;
         let folder = scratch.path().to_owned();
+        create_private(&folder.join("recordings"))?;
         blocking(move || {
             unpack(&path, &folder).context(
                 ErrorCode::Unreadable,

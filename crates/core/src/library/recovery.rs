@@ -21,13 +21,24 @@ pub(super) fn automatic_backups(paths: &Paths) -> Vec<PathBuf> {
     backups
 }
 
-/// With a notice if the database was damaged. That one is set aside, never overwritten.
+/// A new database beside old recordings would give their ids to new calls, which would overwrite them.
+fn has_vanished(paths: &Paths) -> bool {
+    let has_recordings =
+        std::fs::read_dir(paths.recordings()).is_ok_and(|mut all| all.next().is_some());
+    !std::fs::metadata(paths.database()).is_ok_and(|about| about.len() > 0)
+        && (has_recordings || !automatic_backups(paths).is_empty())
+}
+
+/// With a notice if the database was damaged or gone. What there is of it is set aside, never overwritten.
 pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> {
+    let vanished = has_vanished(paths);
     let open = async || {
+        if vanished {
+            return Err(Error::new(ErrorCode::Damaged, "The library's database is gone."));
+        }
         let store = Store::open(&paths.database()).await?;
         let readable =
-            async { store.settings().await.map(drop).and(store.newest_meeting().await.map(drop)) }
-                .await;
+            tokio::try_join!(store.settings(), store.endpoints(), store.newest_meeting());
         if readable.is_err() || (paths.damage_mark().exists() && paths.is_unused()) {
             store.clone().close().await;
             readable?;
@@ -46,9 +57,11 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
     const ATTEMPT: &str = "The damaged library could not be set aside";
     let aside = paths
         .home
-        .join(format!("damaged-{}", jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S")));
+        .join(format!("damaged-{}", jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S%.3f")));
     create_private(&aside)?;
-    for name in ["sotto.db", "sotto.db-wal", "sotto.db-shm", "damaged"]
+    // It stays until the end, so that a recovery which is cut short begins again.
+    std::fs::write(paths.damage_mark(), "").context(ErrorCode::Storage, ATTEMPT)?;
+    for name in ["sotto.db", "sotto.db-wal", "sotto.db-shm"]
         .into_iter()
         .filter(|name| paths.home.join(name).exists())
     {
@@ -70,14 +83,14 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
     store.set_setting("privacy_first", &true.into()).await?;
     store.set_setting("mcp_allowed", &false.into()).await?;
     adopt_recordings(paths, &store).await?;
-    let notice = Error::new(
-        ErrorCode::Damaged,
-        format!("The library's database was damaged, and {source}."),
-    );
+    std::fs::remove_file(paths.damage_mark()).context(ErrorCode::Storage, ATTEMPT)?;
+    let fate = if vanished { "gone" } else { "damaged" };
+    let notice =
+        Error::new(ErrorCode::Damaged, format!("The library's database was {fate}, and {source}."));
     Ok((
         store,
         Some(notice.remedy(format!(
-            "Privacy First is on, and later calls are transcribed again from their recordings. The damaged file is in {}.",
+            "Privacy First is on, and later calls are transcribed again from their recordings. What was left of it is in {}.",
             aside.display()
         ))),
     ))

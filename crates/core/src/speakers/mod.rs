@@ -13,6 +13,26 @@ pub(crate) use split::by_voice;
 
 pub(crate) const MOST_SPEAKERS: usize = 50;
 
+const UNIDENTIFIED: &str = "Unidentified";
+
+/// Whether this is no person, but holds the lines whose voices were not looked at.
+pub(crate) fn is_unidentified(speaker: &Speaker) -> bool {
+    !speaker.named && speaker.name == UNIDENTIFIED
+}
+
+pub(crate) fn unidentified(track: Track) -> Speaker {
+    Speaker {
+        name: UNIDENTIFIED.into(),
+        side: side_of(track),
+        track: Some(track),
+        ..Speaker::default()
+    }
+}
+
+fn side_of(track: Track) -> Side {
+    if track == Track::Mic { Side::Team } else { Side::External }
+}
+
 /// The speaker that a track begins with.
 pub(crate) fn first_speaker(track: Track, settings: &Settings) -> Speaker {
     let (name, side, named) = match track {
@@ -37,14 +57,15 @@ pub(crate) fn add_voice(transcript: &mut Transcript, track: Track) -> Id {
     };
     for index in 0..transcript.speakers.len() {
         let (label, speaker) = (unused(&transcript.speakers), &mut transcript.speakers[index]);
-        if speaker.track == Some(track) && !speaker.named && !speaker.name.starts_with(LABEL) {
+        let is_side_label =
+            !speaker.named && !speaker.name.starts_with(LABEL) && !is_unidentified(speaker);
+        if speaker.track == Some(track) && is_side_label {
             speaker.rename(label);
         }
     }
-    let side = if track == Track::Mic { Side::Team } else { Side::External };
     transcript.add_speaker(Speaker {
         name: unused(&transcript.speakers),
-        side,
+        side: side_of(track),
         track: Some(track),
         ..Speaker::default()
     })

@@ -6,7 +6,7 @@ use sotto_protocol::*;
 use sotto_speech::{Census, Turn};
 use sotto_store::{Line, RecordedTrack, Transcript};
 
-use super::{MOST_SPEAKERS, add_voice, by_voice};
+use super::{MOST_SPEAKERS, add_voice, by_voice, is_unidentified};
 use crate::corrections::Author;
 use crate::speech::TrackReader;
 use crate::{Core, blocking};
@@ -70,10 +70,12 @@ fn pair_up(
     counted: bool,
 ) -> BTreeMap<usize, Id> {
     let mut shared = BTreeMap::<(usize, Id), f64>::new();
-    for (voice, Line { entry, .. }) in pieces.iter().flatten() {
-        *shared.entry((*voice, entry.speaker_id)).or_default() += entry.end - entry.start;
-    }
     let speaker = |id: Id| transcript.speakers.iter().find(|speaker| speaker.id == id);
+    for (voice, Line { entry, .. }) in pieces.iter().flatten() {
+        if !speaker(entry.speaker_id).is_some_and(is_unidentified) {
+            *shared.entry((*voice, entry.speaker_id)).or_default() += entry.end - entry.start;
+        }
+    }
     let mut pairs: Vec<_> = shared
         .iter()
         .map(|(&(voice, id), seconds)| {
@@ -188,6 +190,15 @@ mod tests {
             relabelled([1, 1, 1, 1], [5, 6, 6, 6], name_the_first),
             ["1", "Buyer", "Buyer", "Buyer"]
         );
+    }
+
+    #[test]
+    fn lines_that_went_unlabelled_take_no_name_away() {
+        let shed = |all: &mut Transcript| {
+            name_the_first(all);
+            all.speakers[1] = Speaker { id: 2, ..crate::speakers::unidentified(Track::System) };
+        };
+        assert_eq!(relabelled([1, 2, 2, 2], [5, 6, 6, 5], shed), ["Buyer", "1", "1", "Buyer"]);
     }
 
     #[test]

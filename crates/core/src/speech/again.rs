@@ -68,11 +68,7 @@ impl Handle<TranscribeAgain> for Core {
 /// since their audio may be gone.
 fn replace_lines(transcript: &mut Transcript, heard: Vec<Line>) {
     let old = std::mem::take(&mut transcript.lines);
-    let turns = PerTrack::from_fn(|track| {
-        let own = old.iter().enumerate().filter(|(_, line)| line.entry.track == track);
-        own.map(|(voice, line)| Turn { seconds: line.entry.start..line.entry.end, voice })
-            .collect::<Vec<_>>()
-    });
+    let (turns, mut dropped) = (PerTrack::from_fn(|track| turns_of(&old, track)), Vec::new());
     for line in
         heard.iter().filter(|line| !heard.iter().any(|far| is_echo_of(&line.entry, &far.entry)))
     {
@@ -84,26 +80,68 @@ fn replace_lines(transcript: &mut Transcript, heard: Vec<Line>) {
                 transcript.speaker(line.entry.speaker_id).map_or(first, |speaker| speaker.id);
             line
         });
-        let placed = pieces.into_iter().filter(|(index, _)| !old[*index].edited).map(
-            |(index, mut piece)| {
-                (piece.entry.speaker_id, piece.placed) =
-                    (old[index].entry.speaker_id, old[index].placed);
-                piece
-            },
-        );
-        transcript.lines.extend(placed.chain(unplaced));
+        for (voice, mut piece) in pieces {
+            let (before, is_beside) = (&old[voice / 2], voice % 2 == 1);
+            (piece.entry.speaker_id, piece.placed) = (before.entry.speaker_id, before.placed);
+            if before.edited && !is_beside { &mut dropped } else { &mut transcript.lines }
+                .push(piece);
+        }
+        transcript.lines.extend(unplaced);
     }
-    let was_heard = |Line { entry: old, .. }: &Line| {
-        heard.iter().any(|Line { entry: new, .. }| {
+    let covers = |lines: &[Line], Line { entry: old, .. }: &Line| {
+        lines.iter().any(|Line { entry: new, .. }| {
             new.track == old.track && new.start <= old.end && old.start <= new.end
         })
     };
-    transcript.lines.extend(old.into_iter().filter(|line| line.edited || !was_heard(line)));
+    let stays = |line: &Line| {
+        line.edited
+            || !covers(&heard, line)
+            || (covers(&dropped, line) && !covers(&transcript.lines, line))
+    };
+    let kept: Vec<_> = old.into_iter().filter(stays).collect();
+    transcript.lines.extend(kept);
+}
+
+/// Each old line of a track as the voice at twice its index. The next voice is for the unheard time
+/// beside an edited line, so that words which are only found there now are not dropped with it.
+fn turns_of(old: &[Line], track: Track) -> Vec<Turn> {
+    const MARGIN: f64 = 0.3;
+    let own: Vec<_> =
+        old.iter().enumerate().filter(|(_, line)| line.entry.track == track).collect();
+    let mut turns = Vec::new();
+    for (place, (index, Line { entry, edited, .. })) in own.iter().enumerate() {
+        turns.push(Turn { seconds: entry.start..entry.end, voice: 2 * index });
+        let from =
+            place.checked_sub(1).map_or(0.0, |last| own[last].1.entry.end.midpoint(entry.start));
+        let to =
+            own.get(place + 1).map_or(f64::MAX, |(_, next)| entry.end.midpoint(next.entry.start));
+        let beside = [from..entry.start - MARGIN, entry.end + MARGIN..to];
+        let beside = beside.into_iter().filter(|seconds| *edited && !seconds.is_empty());
+        turns.extend(beside.map(|seconds| Turn { seconds, voice: 2 * index + 1 }));
+    }
+    turns
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn words_beside_an_edited_line_are_not_dropped_with_its_own() {
+        let line = |seconds, text: &str| Line::new(Track::System, 1, seconds, text.into());
+        let after = |old: Vec<Line>, heard| {
+            let mut transcript = Transcript { speakers: Vec::new(), lines: old };
+            replace_lines(&mut transcript, vec![heard]);
+            transcript.lines.into_iter().map(|line| line.entry.text).collect::<Vec<_>>()
+        };
+        let edited = Line { edited: true, ..line(10.0..12.0, "Mine.") };
+        let longer = line(10.0..18.0, "Aaa bbb. Ccc ddd eee fff ggg hhh.");
+        assert_eq!(after(vec![edited.clone()], longer), ["Ccc ddd eee fff ggg hhh.", "Mine."]);
+        assert_eq!(
+            after(vec![edited, line(12.0..12.3, "yes")], line(10.0..12.3, "aaa bbb ccc ddd yes")),
+            ["Mine.", "yes"]
+        );
+    }
 
     #[test]
     fn lines_whose_audio_is_gone_stay() {

@@ -53,7 +53,8 @@ fn fill(
     let mut save = |until: usize, line| {
         let span = std::mem::replace(&mut saved_until, until)..until;
         core.runtime.block_on(async {
-            scribe.save(*track, span, Vec::from_iter(scribe.without_echoes(line).await?)).await
+            let lines = scribe.unlabelled(scribe.without_echoes(line).await?).await?;
+            scribe.save(*track, span, lines).await
         })
     };
     let blocks = TrackReader::open(&core.paths, scribe.meeting_id, *track, span.clone())?

@@ -263,6 +263,10 @@ impl LocalModels {
         installed.or(of_kind(kind).next()).expect("the registry has each kind")
     }
 
+    pub fn some_are_arriving(&self) -> bool {
+        self.states.lock().values().any(InstallState::in_progress)
+    }
+
     pub fn has_speaker_models(&self) -> bool {
         [Architecture::Turns, Architecture::Voiceprints]
             .into_iter()

@@ -13,7 +13,7 @@ use super::leak::is_echo_of;
 use crate::Core;
 use crate::corrections::Author;
 use crate::host::Errand;
-use crate::speakers::Labeller;
+use crate::speakers::{Labeller, is_unidentified, unidentified};
 
 /// A stretch of a track that voice detection is done with, and the speech in it if there was any.
 pub(crate) struct Heard {
@@ -61,10 +61,32 @@ impl Scribe {
         self.core.runtime.block_on(async {
             let lines = match (self.without_echoes(line.transpose()?.flatten()).await?, labeller) {
                 (Some(line), Some(labeller)) => labeller.label(line, &turns).await?,
-                (line, _) => Vec::from_iter(line),
+                (line, _) => self.unlabelled(line).await?,
             };
             self.save(heard.track, heard.span.clone(), lines).await
         })
+    }
+
+    /// Once a shared track's first speaker stands for one person, a line whose voice was not
+    /// looked at must not be put in that person's mouth.
+    pub(super) async fn unlabelled(&self, line: Option<Line>) -> Result<Vec<Line>> {
+        let Some(mut line) = line else { return Ok(Vec::new()) };
+        let (Self { core, meeting_id, .. }, track) = (self, line.entry.track);
+        let shared = self.tracks.iter().any(|recorded| recorded.track == track && recorded.shared);
+        if !shared || !core.models.has_speaker_models() {
+            return Ok(vec![line]);
+        }
+        let mut speakers = core.store.background(*meeting_id).await?.speakers;
+        speakers.retain(|speaker| speaker.track == Some(track));
+        if let Some(known) = speakers.iter().find(|speaker| is_unidentified(speaker)) {
+            line.entry.speaker_id = known.id;
+        } else if speakers.len() > 1 || speakers.iter().any(|speaker| speaker.named) {
+            let add = |all: &mut sotto_store::Transcript| Ok(all.add_speaker(unidentified(track)));
+            let (_, correction) = core.store.correct(*meeting_id, add).await?;
+            line.entry.speaker_id = correction.added_speakers[0];
+            core.announce_meeting(*meeting_id).await?;
+        }
+        Ok(vec![line])
     }
 
     /// Either of an echo and its source may be transcribed first.

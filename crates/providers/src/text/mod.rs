@@ -16,7 +16,7 @@ use wire::{Ending, Question};
 
 use crate::failure::{Failure, LARGEST_REPLY, accepted, with_retries, within};
 use crate::gate::Pass;
-use crate::server::Kind;
+use crate::server::{Kind, Served};
 use crate::{Ledger, Providers};
 
 const CLOUD_LIMITS: (Duration, usize) = (Duration::from_secs(120), 4096);
@@ -40,8 +40,10 @@ impl Providers {
 
     /// How many bytes of prompt a model can read and still have room to answer.
     pub async fn prompt_room(&self, model_id: &str, source: &str) -> Result<usize> {
-        let context = self.serve(model_id, source).await?.context;
-        Ok(context.saturating_sub((context / 4).clamp(SMALLEST_CAP, 4096)) * BYTES_PER_TOKEN)
+        let Served { context, server, route, .. } = self.serve(model_id, source).await?;
+        let tokens = context.saturating_sub((context / 4).clamp(SMALLEST_CAP, 4096));
+        let learnt = server.smaller_prompts.lock().get(&(route.model, context)).copied();
+        Ok(learnt.unwrap_or(usize::MAX).min(tokens * BYTES_PER_TOKEN))
     }
 
     /// The model's whole reply, without any reasoning. `so_far` follows it as it arrives.
@@ -100,6 +102,13 @@ async fn negotiate(
                 if !is_cloud && question.cap > SMALLEST_CAP && failure.context.is_none() =>
             {
                 question.cap = (question.cap / 2).max(SMALLEST_CAP);
+            }
+            // These servers' contexts are known, so it is the text that is denser than reckoned.
+            (ErrorCode::TooLong, _) if matches!(served.kind, Kind::LlamaCpp | Kind::Ollama) => {
+                let bytes = (request.prompt_bytes() * 2 / 3).max(SMALLEST_CAP * BYTES_PER_TOKEN);
+                let key = (served.route.model.clone(), served.context);
+                served.server.smaller_prompts.lock().insert(key, bytes);
+                return Err(failure.error);
             }
             (ErrorCode::TooLong, _) => {
                 // The next prompt is cut to what has just been learnt.
