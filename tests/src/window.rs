@@ -231,12 +231,24 @@ impl Window {
 
     /// Replaces a field's text, and then presses Enter or, in a text area, Tab.
     pub async fn enter(&self, name: &str, text: &str) {
+        self.fill(name, text, true).await
+    }
+
+    /// Replaces a field's text, and stays in it.
+    pub async fn type_in(&self, name: &str, text: &str) {
+        self.fill(name, text, false).await
+    }
+
+    async fn fill(&self, name: &str, text: &str, confirms: bool) {
         let path = format!(
             "//*[self::input or self::textarea][@aria-label={name:?} or parent::label[normalize-space(text())={name:?}]]"
         );
         let fill = async |element: Element| {
-            let confirm =
-                if element.tag_name().await? == "textarea" { '\u{e004}' } else { '\u{e007}' };
+            let confirm = match element.tag_name().await?.as_str() {
+                _ if !confirms => "",
+                "textarea" => "\u{e004}",
+                _ => "\u{e007}",
+            };
             element.send_keys("\u{e009}a\u{e000}").await?;
             element.send_keys(&format!("{text}{confirm}")).await
         };

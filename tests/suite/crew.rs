@@ -46,6 +46,10 @@ async fn alone_the_analyst_runs_on_a_real_llama_server_which_accepts_every_agent
             .clone();
         (body["max_tokens"], body["stream"], body["stream_options"]) =
             (4.into(), false.into(), serde_json::Value::Null);
+        // It is the form of the request that is in question, and reading all of it takes minutes.
+        for message in body["messages"].as_array_mut().unwrap() {
+            message["content"] = message["content"].as_str().unwrap().lines().next().into();
+        }
         let reply = client
             .post(format!("{}/v1/chat/completions", llama.url))
             .json(&body)

@@ -173,10 +173,13 @@ async fn settings_and_preparations_are_saved_and_keys_go_to_the_keyring() {
     window.see("main", "Find the budget").await;
     window.see(".sidebar", "<b>Renewal</b>").await;
     window.inspect("before-a-call").await;
+    window.type_in("Context", "They renew in June.\u{e009},\u{e000}").await;
+    window.see("main", "Spoken language").await;
+    window.press("<b>Renewal</b>").await;
     let planned = sandbox.meeting(1);
     assert_eq!(
         [&planned["meeting_type"], &planned["context"], &planned["speakers"][0]["name"]],
-        ["client_sales", "They renew in May.", "Buyer"]
+        ["client_sales", "They renew in June.", "Buyer"]
     );
 
     // With no sound server and no model, the call still records, and says what is missing.
@@ -187,6 +190,13 @@ async fn settings_and_preparations_are_saved_and_keys_go_to_the_keyring() {
     window.press("Pause recording").await;
     window.see(".timer", "Paused").await;
     window.inspect("call-unready").await;
+    window.press("Context, people, directives and documents").await;
+    window.press("Remove this directive").await;
+    window.see("dialog .toast", "Undo").await;
+    window.inspect("call-plan").await;
+    window.press("Undo").await;
+    window.see("dialog", "Find the budget").await;
+    window.press("Close").await;
     window.press("End without briefing").await;
     window.see("main", "No briefing yet").await;
     window.inspect("after-unready").await;

@@ -60,7 +60,8 @@ impl Runtime {
         Self { lanes: Some(lanes), keeps_memory: true, ..self.clone() }
     }
 
-    /// For a model whose every run would otherwise spend much of its time getting memory.
+    /// For a model whose every run would otherwise spend much of its time getting memory, or
+    /// leave the heap in pieces between the results that are kept.
     pub(crate) fn keeping_memory(&self) -> Self {
         Self { keeps_memory: true, ..self.clone() }
     }

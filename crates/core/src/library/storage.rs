@@ -1,6 +1,6 @@
 //! What the library takes up, and removing things from it for good.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sotto_protocol::*;
 use sotto_store::Store;
@@ -69,16 +69,18 @@ impl Core {
         erase: impl Fn(Store) -> F,
     ) -> Result<()> {
         let _no_new_backup = self.paths.lock_backups().await?;
-        for path in automatic_backups(&self.paths) {
-            let erased = async {
-                let backup = Store::open(&path).await?;
-                let erased = erase(backup.clone()).await;
-                backup.close().await;
-                erased
-            };
+        let (paths, erase) = (automatic_backups(&self.paths), &erase);
+        let clear = |path: PathBuf| async move {
+            let backup = Store::open(&path).await?;
+            let erased = erase(backup.clone()).await;
+            backup.close().await;
+            erased
+        };
+        let outcomes = futures::future::join_all(paths.clone().into_iter().map(clear)).await;
+        for (path, erased) in paths.iter().zip(outcomes) {
             // A backup that cannot be changed must not keep what the user has deleted.
-            if erased.await.is_err() {
-                std::fs::remove_file(&path)
+            if erased.is_err() {
+                std::fs::remove_file(path)
                     .context(ErrorCode::Storage, "An automatic backup could not be cleared")?;
             }
         }

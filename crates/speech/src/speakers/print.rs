@@ -47,7 +47,7 @@ pub struct PrintModel {
 impl PrintModel {
     pub fn load(runtime: &Runtime, folder: &Path, tuning: &serde_json::Value) -> Result<Self> {
         let tuning = Tuning::deserialize(tuning).map_err(failed)?;
-        let network = runtime.open(&folder.join(crate::READY_MADE))?;
+        let network = runtime.keeping_memory().open(&folder.join(crate::READY_MADE))?;
         Ok(Self { network, filters: MelFilters::kaldi(tuning.hamming_window), tuning })
     }
 

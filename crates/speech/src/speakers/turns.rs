@@ -31,7 +31,7 @@ pub(super) struct Part {
 
 impl TurnModel {
     pub fn load(runtime: &Runtime, folder: &Path) -> Result<Self> {
-        Ok(Self(runtime.open_alone(&folder.join(crate::READY_MADE))?))
+        Ok(Self(runtime.keeping_memory().open_alone(&folder.join(crate::READY_MADE))?))
     }
 
     pub(super) fn parts(&self, audio: &[f32]) -> Result<Vec<Part>> {
