@@ -184,6 +184,11 @@ impl Index {
             .rev()
             .max_by_key(|sentence| content_words(sentence).intersection(&wanted).count());
         let rest = &excerpt.text[best.and_then(|best| excerpt.text.find(best)).unwrap_or(0)..];
+        // A heading has no full stop, and so runs into its first sentence.
+        let title = excerpt.section.split_once(' ').map_or("", |(_, title)| title);
+        let after_title = rest.strip_prefix(title).map(str::trim_start);
+        let rest =
+            after_title.filter(|after| after.starts_with(char::is_uppercase)).unwrap_or(rest);
         let same_clause = sentences(rest).enumerate().take_while(|(place, sentence)| {
             *place == 0 || !sentence.trim_start().starts_with(|first: char| first.is_ascii_digit())
         });
@@ -335,8 +340,8 @@ mod tests {
     }
 
     #[test]
-    fn what_is_read_out_stops_before_the_next_section() {
-        let text = "It begins in May. Invoices are due in thirty days. Interest follows. 2. Liability It is capped.";
+    fn what_is_read_out_has_no_heading_and_stops_before_the_next_section() {
+        let text = "It begins in May. 1. Payment Invoices are due in thirty days. Interest follows. 2. Liability It is capped.";
         let excerpt = Excerpt { text: text.into(), page: 1, section: "1 Payment".into() };
         assert_eq!(
             Index::read_out(&excerpt, "When are invoices due?"),

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use leptos::html::Div;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
 
 /// Rows are rendered and measured in groups of this many.
 const GROUP: usize = 20;
@@ -144,6 +146,13 @@ where
             .and_then(|wanted| keys.read_untracked().iter().position(|key| *key == wanted))
         {
             layout.reveal(index);
+        }
+    });
+    // A narrower window, or cards that appear above, would push the newest row out of view.
+    layout.scroller.on_load(move |scroller| {
+        let resized = Closure::<dyn Fn()>::new(move || layout.settle_soon()).into_js_value();
+        if let Ok(observer) = web_sys::ResizeObserver::new(resized.unchecked_ref()) {
+            observer.observe(&scroller);
         }
     });
     let last_top = StoredValue::new(0);

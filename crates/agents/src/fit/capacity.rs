@@ -17,14 +17,14 @@ struct Sum {
     capacity: Capacity,
     over: Vec<String>,
     thin: Vec<String>,
+    unmeasured: Vec<String>,
 }
 
 impl Sum {
     /// Passes a measurement on, and names one that is missing or old.
     fn counting<'a, T>(&mut self, name: &str, usable: Option<(&'a T, String)>) -> Option<&'a T> {
         match &usable {
-            None => self
-                .unknown(format!("{name} has no usable measurement."), "Run the Local Fit test."),
+            None => self.unmeasured.push(name.into()),
             Some((_, note)) => self
                 .capacity
                 .annotations
@@ -75,6 +75,13 @@ impl Situation {
         let mut sum = Sum::default();
         self.add_speech(&mut sum);
         let agents_here = self.add_agents(&mut sum);
+        if !sum.unmeasured.is_empty() {
+            let names = sum.unmeasured.join("; ");
+            sum.unknown(
+                format!("These have no usable measurement: {names}."),
+                "Run the Local Fit test.",
+            );
+        }
         let parts = &sum.capacity.parts;
         let (cores, bytes) = (
             parts.iter().fold(0.0, |all, part| all + part.cores),

@@ -192,7 +192,8 @@ fn stale_results_are_explained_and_a_missing_one_is_never_a_clean_pass() {
     check(|now| now.available[0].url = "http://box".into(), Validity::Superseded, true);
     check(|now| now.machine.hardware.cores = 16, Validity::Superseded, true);
     check(|now| drop(now.available.remove(0)), Validity::Superseded, false);
-    assert_eq!(Situation { run: None, ..whole_call(8) }.capacity().not_modelled.len(), 4);
+    let unmeasured = Situation { run: None, ..whole_call(8) }.capacity().not_modelled;
+    assert_eq!(unmeasured[0].message.split("; ").count(), 4);
 }
 
 #[test]
