@@ -3,6 +3,7 @@ use std::time::Duration;
 use icondata_lu as icon;
 use leptos::prelude::*;
 
+use super::states::with_commands;
 use super::{Button, IconButton};
 use crate::app::{App, app};
 
@@ -95,7 +96,7 @@ fn Toasts(depth: usize) -> impl IntoView {
                 <Button kind="small" label on_click=move |_| { app.toast.set(None); act(); } />
             }
         });
-        view! { <div class="toast" class:error=is_error><p>{text}</p>{action}<IconButton icon=icon::LuX label="Close" on_click=move |_| app.toast.set(None) /></div> }
+        view! { <div class="toast" class:error=is_error><p>{with_commands(&text)}</p>{action}<IconButton icon=icon::LuX label="Close" on_click=move |_| app.toast.set(None) /></div> }
     };
     view! { <div class="toasts" role="alert">{move || app.toast.get().filter(|_| app.dialogs.get() == depth).map(toast)}</div> }
 }

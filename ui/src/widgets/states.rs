@@ -18,7 +18,7 @@ pub fn Empty(
 }
 
 /// The core writes a command between backticks, as a terminal shows it.
-fn with_commands(text: &str) -> Vec<AnyView> {
+pub(super) fn with_commands(text: &str) -> Vec<AnyView> {
     let part = |(index, part): (usize, &str)| match index % 2 {
         0 => part.to_owned().into_any(),
         _ => view! { <code>{part.to_owned()}</code> }.into_any(),
