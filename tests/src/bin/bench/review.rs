@@ -66,11 +66,14 @@ async fn question(
     let began = Instant::now();
     let (meeting_id, _) = open_review(core, path).await;
     let searchable = began.elapsed();
-    let view = eventually("the embeddings", async || {
-        Some(core.handle(GetRoom { meeting_id }).await.unwrap().0)
-            .filter(|view| view.index.embedded == view.index.chunks)
-    })
-    .await;
+    // On a slow machine, the longest document takes longer than a test would wait.
+    let view = loop {
+        let view = core.handle(GetRoom { meeting_id }).await.unwrap().0;
+        if view.index.embedded == view.index.chunks {
+            break view;
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    };
     let (embedded, mut lookups, mut outcomes) = (began.elapsed(), Vec::new(), Vec::new());
     for line in include_str!("questions.tsv").lines().filter(|line| line.starts_with(name)) {
         let [_, pages, question] = line.split('\t').collect::<Vec<_>>()[..] else {
