@@ -31,9 +31,8 @@ fn has_vanished(paths: &Paths) -> bool {
 
 /// With a notice if the database was damaged or gone. What there is of it is set aside, never overwritten.
 pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> {
-    let vanished = has_vanished(paths);
     let open = async || {
-        if vanished {
+        if has_vanished(paths) {
             return Err(Error::new(ErrorCode::Damaged, "The library's database is gone."));
         }
         let store = Store::open(&paths.database()).await?;
@@ -54,7 +53,13 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
         Err(error) if error.code == ErrorCode::Damaged => {}
         opened => return opened.map(|store| (store, None)),
     }
+    // A program that started at the same moment may have mended it by now.
+    let _alone = paths.lock_backups().await?;
+    if let Ok(store) = open().await {
+        return Ok((store, None));
+    }
     const ATTEMPT: &str = "The damaged library could not be set aside";
+    let fate = if has_vanished(paths) { "gone" } else { "damaged" };
     let aside = paths
         .home
         .join(format!("damaged-{}", jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S%.3f")));
@@ -84,7 +89,6 @@ pub(crate) async fn open_store(paths: &Paths) -> Result<(Store, Option<Error>)> 
     store.set_setting("mcp_allowed", &false.into()).await?;
     adopt_recordings(paths, &store).await?;
     std::fs::remove_file(paths.damage_mark()).context(ErrorCode::Storage, ATTEMPT)?;
-    let fate = if vanished { "gone" } else { "damaged" };
     let notice =
         Error::new(ErrorCode::Damaged, format!("The library's database was {fate}, and {source}."));
     Ok((

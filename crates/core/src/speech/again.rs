@@ -83,8 +83,10 @@ fn replace_lines(transcript: &mut Transcript, heard: Vec<Line>) {
         for (voice, mut piece) in pieces {
             let (before, is_beside) = (&old[voice / 2], voice % 2 == 1);
             (piece.entry.speaker_id, piece.placed) = (before.entry.speaker_id, before.placed);
-            if before.edited && !is_beside { &mut dropped } else { &mut transcript.lines }
-                .push(piece);
+            match before.edited && !is_beside {
+                true => dropped.push(piece),
+                false => transcript.lines.push(piece),
+            }
         }
         transcript.lines.extend(unplaced);
     }
