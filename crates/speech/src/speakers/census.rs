@@ -6,7 +6,7 @@ use super::grouping::{Group, assign, gather};
 use super::{SpeakerModels, Stretch, Turn, Voiceprint, WINDOW, turns};
 
 /// The turn model is least sure at the ends of its window, so there the neighbours decide.
-const MARGIN: usize = WINDOW / 8;
+const MARGIN: usize = WINDOW * 3 / 20;
 
 #[derive(Debug, Default)]
 pub struct Diarization {
